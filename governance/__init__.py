@@ -1,0 +1,1 @@
+"""Audit a model on a whole portfolio and issue a versioned PDF model card."""

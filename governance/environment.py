@@ -1,0 +1,20 @@
+"""Settings that must be in the environment before Prefect, MLflow or an OpenMP library is imported."""
+
+import os
+
+# Not overridable: a leftover shell setting must never make an audit call home.
+OFFLINE = {
+    "DO_NOT_TRACK": "1",
+    # The server's heartbeat ignores DO_NOT_TRACK.
+    "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "MLFLOW_MODEL_CATALOG_URI": "",
+    "MLFLOW_SKIP_PIP_REQUIREMENTS_CHECK": "true",
+}
+
+
+def prepare() -> None:
+    """Switch off every library's outbound calls, and stop idle OpenMP threads from spinning."""
+    os.environ.update(OFFLINE)
+    # On busy cores, spinning threads make training up to 60 times slower.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
