@@ -1,0 +1,210 @@
+"""`attribute`, and the choice of the explainer behind it."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, fields
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from governance.attribution import inputs
+from governance.attribution.base import SCALES, Attribution, Explainer, scorer
+from governance.attribution.black_box import BlackBoxExplainer
+from governance.attribution.games import InterventionalGame
+from governance.attribution.linear import LinearExplainer
+from governance.attribution.players import Groups, Players
+from governance.attribution.sampling import TOLERANCE
+from governance.errors import InputError
+from governance.models import Model, adapt
+
+if TYPE_CHECKING:
+    import shap
+
+DEPENDENT_METHODS = ("gaussian", "copula", "empirical", "ctree", "auto", "asymmetric", "causal", "lime")
+METHODS = ("interventional", "path", *DEPENDENT_METHODS)
+SOLVERS = ("auto", "enumeration", "kernel", "permutation")
+
+
+@dataclass(frozen=True)
+class Options:
+    """The options of the `interventional` and `path` methods."""
+
+    solver: str = "auto"
+    budget: int | None = None
+    tolerance: float = TOLERANCE
+    threads: int | None = None
+
+    @classmethod
+    def of(cls, given: dict[str, Any]) -> "Options":
+        for name in given:
+            inputs.choice("option", name, [field.name for field in fields(cls)])
+        options = cls(**given)
+        inputs.choice("solver", options.solver, SOLVERS)
+        for name in ("budget", "threads"):
+            count = getattr(options, name)
+            if count is not None and not (isinstance(count, int | np.integer) and count > 0):
+                raise InputError(f"`{name}` must be a whole number above zero.")
+        if not options.tolerance >= 0:
+            raise InputError("`tolerance` must be zero or more.")
+        return options
+
+
+def explainer(
+    model: Any,
+    background: pd.DataFrame | None,
+    method: str = "interventional",
+    scale: str = "raw",
+    groups: Groups | None = None,
+    seed: int = 0,
+    background_weights: Any = None,
+    *,
+    columns: Sequence[Hashable] | None = None,
+    **options: Any,
+) -> Explainer:
+    """Prepare to explain a model. The arguments are those of `attribute`.
+
+    Players follow the order of `columns`, by default the background's. `path` needs no background.
+    """
+    model = adapt(model)
+    inputs.choice("method", method, METHODS)
+    inputs.choice("scale", scale, SCALES)
+    if background is not None:
+        background = inputs.as_frame(background, "background", model)
+        columns = list(background.columns) if columns is None else columns
+    elif method != "path":
+        raise InputError(f"The {method} method needs a background. Pass the training rows.")
+    players = Players.of(model, columns or model.features or range(model.n_features or 0), groups)
+    if background is None or method == "path":
+        return _path_explainer(model, players, scale, Options.of(options))
+
+    inputs.require_columns(background, "background", players.columns)
+    background = background[list(players.columns)]
+    weights = inputs.normalised_weights(background_weights, len(background))
+    if method in DEPENDENT_METHODS:
+        dependent: Explainer = import_module("governance.attribution.dependent").explainer(
+            model,
+            background,
+            players,
+            method=method,
+            scale=scale,
+            seed=seed,
+            background_weights=None if background_weights is None else weights,
+            **options,
+        )
+        return dependent
+
+    settings = Options.of(options)
+    if not weights.all():
+        background, weights = background.iloc[weights > 0], weights[weights > 0]
+    if (
+        settings.solver == "auto"
+        and _is_additive(model, scale)
+        and (owners := players.of_encoded(model)) is not None
+    ):
+        if model.linear is not None:
+            return LinearExplainer(model, model.linear, players, owners, background, weights)
+        # TREES
+    game = InterventionalGame(scorer(model, scale), players, background, weights)
+    return BlackBoxExplainer(
+        game, solver=settings.solver, budget=settings.budget, tolerance=settings.tolerance, seed=seed
+    )
+
+
+def _is_additive(model: Model, scale: str) -> bool:
+    """Whether the output on this scale is the plain sum of the model's trees or terms."""
+    if scale == "raw":
+        return True
+    # A classifier without a link either averages probabilities or has none to give.
+    averages = model.library == "scikit-learn" and hasattr(model.fitted, "predict_proba")
+    return model.link == "identity" and (averages or not model.is_classifier)
+
+
+def _path_explainer(model: Model, players: Players, scale: str, options: Options) -> Explainer:
+    raise InputError("The path method is not available. Use method='interventional'.")
+
+
+def attribute(
+    model: Any,
+    rows: Any,
+    background: Any = None,
+    method: str = "interventional",
+    scale: str = "raw",
+    groups: Groups | None = None,
+    seed: int = 0,
+    background_weights: Any = None,
+    **options: Any,
+) -> "shap.Explanation":
+    """Split each row's score among the model's inputs.
+
+    Args:
+        model: A fitted XGBoost, LightGBM, CatBoost or scikit-learn model, or a function from a DataFrame
+            to scores.
+        rows: The rows to explain. Columns that the model does not name are ignored.
+        background: The rows to compare with, all of which count. By default, `rows` themselves.
+        method: What it means for an input to be absent; see docs/attribution.md.
+        scale: `raw` (log-odds for a boosted classifier) or `probability`.
+        groups: Names for sets of columns that act as one player.
+        seed: Fixes every random draw.
+        background_weights: One weight per background row.
+        **options: `solver`, `budget`, `tolerance` and `threads`, or the options of the chosen method.
+
+    Returns:
+        Values of shape (rows, players), with a last axis for classes if there are more than two. Beside
+        shap's own fields it has `solver`, `exact`, `standard_errors` and `extras`.
+    """
+    model = adapt(model)
+    rows = inputs.as_frame(rows, "rows", model)
+    background = rows if background is None else inputs.as_frame(background, "background", model, like=rows)
+    columns = list(rows.columns)
+    built = explainer(
+        model, background, method, scale, groups, seed, background_weights, columns=columns, **options
+    )
+    return _as_explanation(built.explain(rows), rows, Players.of(model, columns, groups), model)
+
+
+def _as_explanation(
+    result: Attribution, rows: pd.DataFrame, players: Players, model: Model
+) -> "shap.Explanation":
+    import shap
+
+    n_outputs = result.values.shape[2]
+
+    def shaped(array: Any) -> Any:
+        per_output = isinstance(array, np.ndarray) and array.ndim == 3 and array.shape[2] == 1
+        return array[..., 0] if per_output else array
+
+    base = np.broadcast_to(result.base, (len(rows), n_outputs)).copy()
+    labels = model.classes if model.classes and len(model.classes) == n_outputs else range(n_outputs)
+    explanation = shap.Explanation(
+        values=shaped(result.values),
+        base_values=base[:, 0] if n_outputs == 1 else base,
+        data=_shown_values(rows, players),
+        feature_names=list(players.names),
+        output_names=None if n_outputs == 1 else [str(label) for label in labels],
+        error_std=shaped(result.standard_errors),
+    )
+    extras = {name: shaped(extra) for name, extra in result.extras.items()}
+    facts = {
+        "solver": result.solver,
+        "exact": result.exact,
+        "standard_errors": shaped(result.standard_errors),
+    }
+    # Set directly: shap's own setter would not stop an extra from hiding one of its fields.
+    vars(explanation).update({**extras, **facts, "extras": extras})
+    return explanation
+
+
+def _shown_values(rows: pd.DataFrame, players: Players) -> Any:
+    """The value that shap's plots print beside each player. A group of columns has none."""
+    members = [players.members(player) for player in range(len(players))]
+    single = [at for at, columns in enumerate(members) if len(columns) == 1]
+    names = [members[at][0] for at in single]
+    frame = rows if names == list(rows.columns) else rows[names]
+    numeric = all(pd.api.types.is_numeric_dtype(kind) for kind in frame.dtypes)
+    values = frame.to_numpy(dtype=np.float64 if numeric else object, na_value=np.nan)
+    if len(single) == len(players):
+        return values
+    shown = np.full((len(rows), len(players)), np.nan, dtype=values.dtype)
+    shown[:, single] = values
+    return shown

@@ -1,0 +1,38 @@
+"""A scoring function as a model."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from governance.errors import InputError
+from governance.models.base import Floats, Model
+
+
+class FunctionModel(Model):
+    """Any function from a DataFrame to one score, or one score per class, for each row."""
+
+    library = "function"
+
+    def __init__(self, fitted: Callable[[pd.DataFrame], Any]) -> None:
+        self.fitted = fitted
+
+    def _raw(self, inputs: pd.DataFrame) -> Floats:
+        # A function that adds or overwrites a column must not change the caller's frame.
+        returned = self.fitted(inputs.copy(deep=False))
+        try:
+            scores = np.asarray(returned, dtype=np.float64)
+        except (TypeError, ValueError):
+            raise InputError("The scoring function returned labels or text. Return numeric scores.") from None
+        if scores.ndim not in (1, 2) or len(scores) != len(inputs):
+            raise InputError(
+                f"The scoring function returned shape {scores.shape} for {len(inputs)} rows. "
+                "Return one score, or one per class, for each row."
+            )
+        if scores.ndim == 2 and scores.shape[1] == 2 and np.allclose(scores.sum(axis=1), 1):
+            return scores[:, 1]
+        return scores
+
+    def _predict(self, inputs: pd.DataFrame) -> Floats:
+        return self._raw(inputs)
