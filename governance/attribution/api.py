@@ -17,13 +17,18 @@ from governance.attribution.players import Groups, Players
 from governance.attribution.sampling import TOLERANCE
 from governance.errors import InputError
 from governance.models import Model, adapt
+from governance.models.base import Floats
 
 if TYPE_CHECKING:
     import shap
 
+    from governance.attribution.trees.explainer import Trees
+
 DEPENDENT_METHODS = ("gaussian", "copula", "empirical", "ctree", "auto", "asymmetric", "causal", "lime")
 METHODS = ("interventional", "path", *DEPENDENT_METHODS)
 SOLVERS = ("auto", "enumeration", "kernel", "permutation")
+# Scoring every row with the model's library would take about as long as explaining it.
+CHECKED_ROWS = 1000
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,8 @@ class Options:
     budget: int | None = None
     tolerance: float = TOLERANCE
     threads: int | None = None
+    expected_rows: int = 30_000
+    checked_rows: int | None = None
 
     @classmethod
     def of(cls, given: dict[str, Any]) -> "Options":
@@ -41,7 +48,7 @@ class Options:
             inputs.choice("option", name, [field.name for field in fields(cls)])
         options = cls(**given)
         inputs.choice("solver", options.solver, SOLVERS)
-        for name in ("budget", "threads"):
+        for name in ("budget", "threads", "expected_rows", "checked_rows"):
             count = getattr(options, name)
             if count is not None and not (isinstance(count, int | np.integer) and count > 0):
                 raise InputError(f"`{name}` must be a whole number above zero.")
@@ -97,21 +104,19 @@ def explainer(
     settings = Options.of(options)
     if not weights.all():
         background, weights = background.iloc[weights > 0], weights[weights > 0]
-    if (
-        settings.solver == "auto"
-        and _is_additive(model, scale)
-        and (owners := players.of_encoded(model)) is not None
-    ):
-        if model.linear is not None:
+    if settings.solver == "auto" and is_additive(model, scale):
+        if model.linear is not None and (owners := players.of_encoded(model)) is not None:
             return LinearExplainer(model, model.linear, players, owners, background, weights)
-        # TREES
+        trees = read_trees(model, players, settings.threads)
+        if trees is not None and trees.suits_background:
+            return _tree_explainer(trees, (background, weights), settings)
     game = InterventionalGame(scorer(model, scale), players, background, weights)
     return BlackBoxExplainer(
         game, solver=settings.solver, budget=settings.budget, tolerance=settings.tolerance, seed=seed
     )
 
 
-def _is_additive(model: Model, scale: str) -> bool:
+def is_additive(model: Model, scale: str) -> bool:
     """Whether the output on this scale is the plain sum of the model's trees or terms."""
     if scale == "raw":
         return True
@@ -120,8 +125,40 @@ def _is_additive(model: Model, scale: str) -> bool:
     return model.link == "identity" and (averages or not model.is_classifier)
 
 
+def read_trees(model: Model, players: Players, threads: int | None) -> "Trees | None":
+    """The model's trees laid out for the kernels, or None if it has none or a split mixes several players."""
+    owners = players.of_encoded(model)
+    if owners is None or model.forest is None:
+        return None
+    # Importing Numba takes a while, and only trees need it.
+    from governance.attribution.trees.explainer import Trees
+
+    return Trees(model, model.forest, players, owners, threads)
+
+
+def _tree_explainer(
+    trees: "Trees", background: tuple[pd.DataFrame, Floats] | None, options: Options
+) -> Explainer:
+    from governance.attribution.trees.explainer import TreeExplainer
+
+    return TreeExplainer(
+        trees, background, expected_rows=options.expected_rows, checked_rows=options.checked_rows
+    )
+
+
 def _path_explainer(model: Model, players: Players, scale: str, options: Options) -> Explainer:
-    raise InputError("The path method is not available. Use method='interventional'.")
+    if options.solver != "auto" or not is_additive(model, scale):
+        raise InputError(
+            "The path method is exact and works on the raw scale only. "
+            "Use method='interventional' for another scale or solver."
+        )
+    trees = read_trees(model, players, options.threads)
+    if trees is None:
+        raise InputError(
+            "The path method needs a tree model whose every split concerns a single player. "
+            "Use method='interventional'."
+        )
+    return _tree_explainer(trees, None, options)
 
 
 def attribute(
@@ -157,6 +194,8 @@ def attribute(
     rows = inputs.as_frame(rows, "rows", model)
     background = rows if background is None else inputs.as_frame(background, "background", model, like=rows)
     columns = list(rows.columns)
+    if method not in DEPENDENT_METHODS:
+        options = {"expected_rows": len(rows), "checked_rows": CHECKED_ROWS, **options}
     built = explainer(
         model, background, method, scale, groups, seed, background_weights, columns=columns, **options
     )

@@ -38,6 +38,8 @@ class Explainer(ABC):
     players: tuple[str, ...]
     #: The most model predictions that one explained row costs; 0 where the cost is negligible.
     cost_per_row: int = 0
+    #: False if the values will be estimates.
+    exact: bool = True
 
     @abstractmethod
     def explain(self, rows: pd.DataFrame) -> Attribution:

@@ -35,7 +35,7 @@ class BlackBoxExplainer(Explainer):
             # Once background rows must be drawn, that draw is the main error, and permutations afford more.
             visits_all = n_donors * KernelDesign(n_players).fewest <= (budget or SAMPLING_BUDGET)
             solver = "kernel" if visits_all else "permutation"
-        self._design = DESIGNS[solver](n_players)
+        self._design, self.exact = DESIGNS[solver](n_players), False
         least = min(n_donors * self._design.fewest_for_variance, sampling.FEWEST_DRAWS * self._design.fewest)
         if budget is not None and budget < least:
             raise InputError(

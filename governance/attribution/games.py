@@ -67,7 +67,7 @@ class InterventionalGame:
     def spliced(self, rows: pd.DataFrame, coalitions: Coalitions, donors: NDArray[np.int64]) -> Floats:
         """Scores with each coalition's absent players taken from its own donor: (rows, coalitions, outputs)."""
         used, donors = np.unique(donors, return_inverse=True)
-        pool = _stack(self.background.iloc[used], rows[list(self.players.columns)])
+        pool = stack_columns(self.background.iloc[used], rows[list(self.players.columns)])
         present = np.ascontiguousarray(coalitions.T)
         scores = np.empty((len(rows), len(donors), len(self.base)))
         batch = max(1, BATCH_CELLS // len(pool))
@@ -85,7 +85,7 @@ class InterventionalGame:
         return scores
 
 
-def _stack(background: pd.DataFrame, rows: pd.DataFrame) -> dict[Any, Any]:
+def stack_columns(background: pd.DataFrame, rows: pd.DataFrame) -> dict[Any, Any]:
     """Each column's background values followed by its explained values, in a type that holds both."""
     pool = {}
     for name, column in rows.items():

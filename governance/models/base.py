@@ -108,6 +108,15 @@ class Model(ABC):
         """The model's coefficients, or None if it is not linear in its encoded columns."""
         return None
 
+    @property
+    def core(self) -> "Model":
+        """The model that takes the encoded columns: the last step of a pipeline, otherwise this one."""
+        return self
+
+    def as_served(self) -> Any:
+        """The library's own object, without any trees that predictions leave out."""
+        return self.fitted
+
     def own_contributions(self, rows: pd.DataFrame) -> Floats | None:
         """The library's path-dependent values, (rows, inputs + 1, outputs) with the base last, if it has any."""
         return None

@@ -12,7 +12,7 @@ import pandas as pd
 
 from governance.errors import InputError
 from governance.models.base import PROBE_ROWS, Floats, Link, Matrix, Model
-from governance.models.columns import label_text, numbers
+from governance.models.columns import plain_text, numbers
 from governance.models.forest import Forest, join
 
 LINKS: dict[str, Link] = {
@@ -64,7 +64,7 @@ class CatBoostModel(Model):
             if at in self._coded:
                 # CatBoost hashes a category's text, and takes no missing value there.
                 codes, labels = pd.factorize(column)
-                texts = np.array([*map(label_text, labels), "nan"], dtype=object)
+                texts = np.array([*map(plain_text, labels), "nan"], dtype=object)
                 columns[name] = pd.Series(texts[codes], dtype=object)
             else:
                 columns[name] = numbers(column, np.float32)

@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 from governance.errors import InputError
 
 
-def label_text(label: Any) -> str:
+def plain_text(label: Any) -> str:
     """One spelling for a category, so that 2, 2.0 and '2' are the same whichever way a file was read."""
     if isinstance(label, float | np.floating) and float(label).is_integer():
         return str(int(label))
@@ -20,9 +20,9 @@ def label_text(label: Any) -> str:
 def category_codes(column: "pd.Series[Any]", stored: Sequence[Any]) -> NDArray[np.float64]:
     """Each value's position among the categories that a model stored; NaN if it is missing or unseen."""
     found, labels = pd.factorize(column)
-    positions: dict[Any, int] = {label_text(label): code for code, label in enumerate(stored)}
+    positions: dict[Any, int] = {plain_text(label): code for code, label in enumerate(stored)}
     positions.update({label: code for code, label in enumerate(stored)})
-    codes = [positions.get(label, positions.get(label_text(label), np.nan)) for label in labels]
+    codes = [positions.get(label, positions.get(plain_text(label), np.nan)) for label in labels]
     if stored and all(isinstance(label, str) for label in stored) and _holds_numbers(labels):
         _refuse_lost_spelling(column, codes, stored)
     return np.array([*codes, np.nan], dtype=np.float64)[found]
@@ -35,7 +35,7 @@ def _holds_numbers(labels: Any) -> bool:
 def _refuse_lost_spelling(column: "pd.Series[Any]", codes: list[float], stored: Sequence[str]) -> None:
     """Numbers are not merely unseen where the model's labels are words, or digits such as '007'."""
     numbers = pd.to_numeric(pd.Series(stored), errors="coerce")
-    respelled = any(label_text(n) != label for n, label in zip(numbers, stored, strict=True) if pd.notna(n))
+    respelled = any(plain_text(n) != label for n, label in zip(numbers, stored, strict=True) if pd.notna(n))
     if np.isnan(codes).any() and (respelled or numbers.isna().all()):
         raise InputError(
             f"Column '{column.name}' holds numbers, but the model knows its categories as text. "

@@ -1,6 +1,7 @@
 """Reading and writing model files. A file's content decides how it is read, never its name."""
 
 import io
+import json
 import pickletools
 import zipfile
 from pathlib import Path
@@ -15,7 +16,7 @@ TRUST_FLAG = "--trust-model-code"
 COMPRESSED = (b"\x78", b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"\x5d\x00", b"\x04\x22\x4d\x18", b"ZF")
 
 # What skops does not trust by itself, but ordinary fitted models are made of. None of these runs code taken
-# from the file. Some hold array offsets, which `load_model` exercises when it probes the trees.
+# from the file. Like the boosters' native files, the tree types hold offsets that compiled code follows.
 REVIEWED_TYPES = frozenset(
     {
         "collections.OrderedDict",
@@ -35,6 +36,7 @@ REVIEWED_TYPES = frozenset(
         "sklearn.ensemble._hist_gradient_boosting.binning._BinMapper",
         "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
         "sklearn.tree._tree.Tree",
+        "sklearn.utils.validation.check_array",
     }
 )
 
@@ -107,22 +109,34 @@ def _is_pickle(content: bytes) -> bool:
         return False
 
 
-def _unreviewed_types(content: bytes) -> list[str]:
-    import skops.io
+def _partials_only_validate(content: bytes) -> bool:
+    """Histogram boosting holds a partial of `check_array`. Any other could call a type with chosen arguments."""
+    bound = []
 
-    return sorted(set(skops.io.get_untrusted_types(data=content)) - REVIEWED_TYPES)
+    def note(node: dict[str, Any]) -> dict[str, Any]:
+        if node.get("__loader__") == "PartialNode":
+            function = node["content"]["func"]
+            bound.append(f"{function['__module__']}.{function['__class__']}")
+        return node
+
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        json.loads(archive.read("schema.json"), object_hook=note)
+    return set(bound) == {"sklearn.utils.validation.check_array"}
 
 
 def _read_skops(path: Path, content: bytes, trust_code: bool) -> Any:
     import skops.io
 
-    unreviewed = _unreviewed_types(content)
+    found = skops.io.get_untrusted_types(data=content)
+    unreviewed = sorted(set(found) - REVIEWED_TYPES)
+    if "functools.partial" in unreviewed and _partials_only_validate(content):
+        unreviewed.remove("functools.partial")
     if unreviewed and not trust_code:
         raise InputError(
             f"{path} holds types that could run code: {', '.join(unreviewed)}. "
             f"If you trust its source, pass {TRUST_FLAG}."
         )
-    return skops.io.loads(content, trusted=[*REVIEWED_TYPES, *unreviewed])
+    return skops.io.loads(content, trusted=found)
 
 
 def save_model(model: Any, folder: str | Path) -> Path:

@@ -163,7 +163,7 @@ class LightGBMModel(Model):
     @cached_property
     def _zero_is_missing(self) -> list[int]:
         missing_kind = self._numbers("decision_type", np.int64) >> 2
-        return np.unique(self._numbers("split_feature", np.int64)[missing_kind == ZERO_IS_MISSING]).tolist()
+        return sorted(set(self._numbers("split_feature", np.int64)[missing_kind == ZERO_IS_MISSING].tolist()))
 
     def _read_forest(self) -> Forest | None:
         if self._opaque or "is_linear=1" in self._text:

@@ -205,6 +205,10 @@ class PipelineModel(_SklearnModel):
         self._lineage = Lineage.of(fitted[:-1], self.n_features) if self.n_features else Lineage()
         self._store_categories(self._lineage.categories)
 
+    @property
+    def core(self) -> Model:
+        return self._last.core
+
     def _transform(self, inputs: pd.DataFrame) -> Any:
         # A first step that records no names, such as a plain function, may still pick columns by name.
         data = self._prepare(inputs) if self._steps and self.n_features else inputs

@@ -69,6 +69,9 @@ class XGBoostModel(Model):
         self._coded = [at for at, kind in enumerate(self.booster.feature_types or ()) if kind == "c"]
         self.categorical = tuple(names[at] for at in self._coded) if names else ()
 
+    def as_served(self) -> xgboost.Booster:
+        return self.booster[: self._rounds[1]] if self._rounds[1] else self.booster
+
     def to_bytes(self) -> bytes:
         """The model as UBJSON, with its best iteration and its marker for missing values."""
         booster = self.booster.copy()
@@ -167,8 +170,7 @@ class XGBoostModel(Model):
     def _read_forest(self) -> Forest | None:
         if self._kind == "gblinear":
             return None
-        booster = self.booster[: self._rounds[1]] if self._rounds[1] else self.booster
-        document = bytes(booster.save_raw("ubj"))
+        document = bytes(self.as_served().save_raw("ubj"))
         if re.search(rb"size_leaf_vectorSL\0{7}(?!\x01[01])", document):
             return None
         sizes, left = _typed_arrays(document, "left_children")
