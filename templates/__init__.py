@@ -1,0 +1,1 @@
+"""The card's templates, style sheet and fonts."""

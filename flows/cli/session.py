@@ -1,0 +1,53 @@
+"""What every command shares: quiet libraries, one message for an error, and the exit status."""
+
+import logging
+import os
+import signal
+import sys
+import traceback
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+
+import typer
+
+from governance import environment
+from governance.errors import InputError, SetupError, describe_crash
+
+from .terminal import Terminal
+
+BAD_INPUT, OTHER_FAULT = 2, 3
+
+
+@contextmanager
+def session(*, as_json: bool, debug: bool) -> Iterator[Terminal]:
+    environment.prepare()
+    terminal = Terminal(as_json=as_json)
+    if debug:
+        logging.basicConfig()
+        logging.getLogger("governance").setLevel(logging.DEBUG)
+        logging.getLogger("governance").addHandler(logging.StreamHandler())
+    else:
+        warnings.simplefilter("ignore")
+        logging.disable(logging.CRITICAL)
+        os.environ.update(MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR="false", TQDM_DISABLE="1")
+    # A scheduler's SIGTERM then unwinds like Ctrl-C, so that the run is recorded as stopped.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        # Whatever a library prints must not end up in the JSON.
+        with redirect_stdout(sys.stderr):
+            yield terminal
+    except BaseException as error:
+        if debug:
+            traceback.print_exc()
+        terminal.report_error(_message(error))
+        raise typer.Exit(BAD_INPUT if isinstance(error, InputError) else OTHER_FAULT) from None
+    raise typer.Exit(terminal.exit_status)
+
+
+def _message(error: BaseException) -> str:
+    if isinstance(error, InputError | SetupError):
+        return str(error)
+    if not isinstance(error, Exception):
+        return "Stopped before the end."
+    return f"Unexpected {describe_crash(error)} Run again with --debug to see the cause."

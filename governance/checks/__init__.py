@@ -1,0 +1,1 @@
+"""Checks measure; `judging` turns their measurements into findings under the policy."""

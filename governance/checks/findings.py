@@ -1,0 +1,44 @@
+"""What the checks conclude, as it is stored."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from governance.exhibits import Estimate, Exhibit
+from governance.records import Record
+from governance.spec.policy import Limit, Policy
+
+Status = Literal["error", "fail", "warn", "inconclusive", "pass", "not_applicable"]
+Verdict = Literal["pass", "warn", "fail", "incomplete"]
+
+BY_SEVERITY: tuple[Status, ...] = ("error", "fail", "warn", "inconclusive", "pass", "not_applicable")
+
+
+class Finding(Record):
+    code: str
+    status: Status
+    columns: list[str] = []
+    message: str
+    advice: str | None = None
+    # The deciding comparison: its figure, its limit, and its p-value after correction across the audit.
+    figure: Estimate | None = None
+    limit: Limit | None = None
+    p_value: float | None = None
+
+
+class CheckRecord(Record):
+    code: str
+    title: str
+    method: str | None = None
+    exhibits: list[Exhibit] = []
+
+
+def verdict_of(findings: Iterable[Finding], policy: Policy) -> Verdict:
+    """`incomplete` outranks `fail`: a failure can be accepted knowingly, but a gap cannot."""
+    statuses = set()
+    for finding in findings:
+        if finding.status == "error" or (
+            finding.status == "inconclusive" and policy.rules[finding.code].required
+        ):
+            return "incomplete"
+        statuses.add(finding.status)
+    return "fail" if "fail" in statuses else "warn" if "warn" in statuses else "pass"

@@ -1,0 +1,91 @@
+"""What a check is, what it is given, and what it returns."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from governance.data.contract import Validation
+from governance.data.dataset import Dataset
+from governance.data.groups import Grouping
+from governance.exhibits import Estimate, Exhibit
+from governance.portfolio.attributions import PortfolioAttributions
+from governance.serving.model import Scored, ServedModel
+from governance.serving.scoring import Scores
+from governance.spec.audit import AuditSpec
+from governance.spec.policy import Rule
+
+Limits = Mapping[str, float]
+
+
+class NotApplicable(Exception):
+    """The check has no meaning for this audit. The message says why."""
+
+
+@dataclass(frozen=True)
+class Audited:
+    """Everything that the earlier stages found."""
+
+    spec: AuditSpec
+    dataset: Dataset
+    groupings: list[Grouping]
+    validation: Validation
+    model: ServedModel
+    scores: Scores
+    # None for a vendor's score.
+    attributions: PortfolioAttributions | None
+
+    def require_model(self) -> PortfolioAttributions:
+        if self.attributions is None:
+            raise NotApplicable("There is only a vendor's score, and this check has to question the model.")
+        return self.attributions
+
+    def rescore(self, original: Scored, frame: pd.DataFrame) -> Scored:
+        """The model's answers for altered inputs of the same rows."""
+        return Scored.of(original.rows, self.model.predict(frame), self.model, self.scores.rule)
+
+
+@dataclass(frozen=True)
+class Observation:
+    """One comparison with a limit."""
+
+    statement: str
+    # Whether the size of the figure would matter, if it is not chance.
+    material: bool = False
+    # None for an exact fact, which has no sampling error.
+    p_value: float | None = None
+    enough_data: bool = True
+    # One of many routine comparisons, of which some always look large by chance. It is an alarm or nothing.
+    screening: bool = False
+    # The columns to name if this observation raises the alarm.
+    columns: list[str] = field(default_factory=list)
+    figure: Estimate | None = None
+    limit: str | None = None
+
+
+@dataclass(frozen=True)
+class Topic:
+    """The observations that make up one finding."""
+
+    observations: list[Observation]
+    advice: str
+    columns: list[str] = field(default_factory=list)
+    # What to say if all is well. By default, the first observation's statement.
+    all_clear: str | None = None
+
+
+@dataclass(frozen=True)
+class Measurement:
+    topics: list[Topic]
+    # How it was measured, with every sample and cap.
+    method: str
+    exhibits: list[Exhibit] = field(default_factory=list)
+    metrics: dict[str, Estimate] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Check:
+    code: str
+    title: str
+    rule: Rule
+    measure: Callable[[Audited, Limits], Measurement]

@@ -1,0 +1,1 @@
+"""Checks of how the model copes with imperfect inputs."""

@@ -1,0 +1,1 @@
+"""Reading tables, splitting them, and holding them to a contract."""

@@ -1,0 +1,262 @@
+"""From the audit file's tables to training, test and portfolio rows. Unusable data stops here."""
+
+import hashlib
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from governance.data.dates import read_times
+from governance.data.features import choose_features
+from governance.data.rows import Floats, Mask, Rows, hold_out, latest
+from governance.data.tables import Source, Table, is_numeric, is_text, read_table
+from governance.data.target import Target, learn_target
+from governance.errors import InputError, suggest
+from governance.labels import name_key
+from governance.spec.audit import AuditSpec
+from governance.wording import counted
+
+TEST_SHARE = 0.25
+FEWEST_ROWS = 20
+
+
+@dataclass(frozen=True)
+class Dataset:
+    target: Target
+    features: list[str]
+    train: Rows
+    test: Rows
+    portfolio: Rows
+    portfolio_is_separate: bool
+    # By role: "data", and "test" and "portfolio" where they are files of their own.
+    sources: dict[str, Source]
+    split: str
+    notes: list[str]
+
+    def sides(self) -> pd.Series:
+        """What each portfolio row was used for: "train", "test" or "unused"."""
+        sides = pd.Series("unused", index=self.portfolio.frame.index)
+        if not self.portfolio_is_separate:
+            sides[self.train.frame.index] = "train"
+            if "test" not in self.sources:
+                sides[self.test.frame.index] = "test"
+        return sides
+
+    def fingerprint(self) -> str:
+        """A hash of what the model can learn from. Unlike a file's hash, it ignores how that was saved."""
+        inputs = pd.util.hash_pandas_object(self.train.frame[self.features], index=False).to_numpy()
+        parts = (inputs, self.train.outcome, self.train.weight, self.train.exposure)
+        return hashlib.sha256(b"".join(part.tobytes() for part in parts)).hexdigest()
+
+
+def load_dataset(spec: AuditSpec, model_features: Sequence[str] | None = None) -> Dataset:
+    """Read, check and split. `model_features` is the own feature list of a model trained elsewhere."""
+    main = _read_main(spec)
+    if model_features is not None:
+        model_features = _as_spelt_in(main, model_features)
+    target = learn_target(main, spec)
+    everyone = _rows(main, spec, target)
+    sources, notes = {"data": main.source}, list[str]()
+    usable = _usable(main, everyone, spec, notes)
+
+    test_table = None
+    if spec.data.test:
+        train, split = everyone.take(usable), "The test rows are a file of their own."
+    else:
+        train, test, split = _split(main, everyone, usable, spec, notes)
+    features = choose_features(train, spec, model_features, notes)
+
+    needed = dict.fromkeys(features, "the model's inputs") | dict.fromkeys(spec.coordinates, "geo")
+    roles = {name: role for role, name in spec.roles().items() if role != "data.time"}
+    if spec.data.test:
+        needed_to_test = needed | dict.fromkeys(spec.protected, "protected") | roles
+        test_table = _read_like(main, spec.data.test, spec, needed_to_test)
+        test = _rows(test_table, spec, target)
+        test = test.take(_usable(test_table, test, spec, notes))
+        sources["test"] = test_table.source
+        _note_shared_ids(train, test, spec, notes)
+    _require_outcomes(main.path, "training", train, spec)
+    _require_outcomes((test_table or main).path, "test", test, spec)
+
+    portfolio = everyone
+    if spec.data.portfolio:
+        needed |= {name: role for name, role in roles.items() if role in ("data.id", "model.score")}
+        table = _read_like(main, spec.data.portfolio, spec, needed)
+        portfolio, sources["portfolio"] = _rows(table, spec, target), table.source
+    return Dataset(target, features, train, test, portfolio, "portfolio" in sources, sources, split, notes)
+
+
+def _read_main(spec: AuditSpec) -> Table:
+    data, named = spec.data, spec.named_columns()
+    numeric = {data.weight, data.exposure, spec.model.score, *spec.coordinates}
+    numeric |= {data.target} if spec.task == "regression" else set()
+    numeric |= {name for name, entry in spec.dictionary.items() if entry.range or entry.direction}
+    numeric |= {name for name, protected in spec.protected.items() if protected.bands}
+    if clash := sorted(numeric.intersection(data.categorical), key=str):
+        raise InputError(
+            f"'{clash[0]}' is in 'data.categorical', but its role, range, direction or bands need numbers. "
+            "Remove one of the two."
+        )
+    # A model trained elsewhere may expect its category codes as numbers, so they are not forced to text.
+    text = {data.id, *data.exclude, *(data.categorical if spec.model.trainer else [])} - numeric
+    table = read_table(
+        data.path,
+        data.format,
+        expected=named,
+        text=[name for name in text if name],
+        numeric=[name for name in numeric if name],
+    )
+    require_columns(table, named)
+    for name in spec.protected:
+        if table.frame[name].isna().all():
+            raise InputError(
+                f"{table.path}: the protected column '{name}' is empty, so fairness cannot be measured. "
+                "Fill it, or remove it from 'protected'."
+            )
+    return table
+
+
+def _as_spelt_in(table: Table, model_features: Sequence[str]) -> list[str]:
+    """The table's own names for a model's inputs. LightGBM, for one, turns spaces into underscores."""
+    spelling = {name_key(name): name for name in table.frame.columns}
+    names = [name if name in table.frame else spelling.get(name_key(name), name) for name in model_features]
+    require_columns(table, dict.fromkeys(names, "the model's inputs"))
+    return names
+
+
+def _read_like(main: Table, path: Path, spec: AuditSpec, needed: Mapping[str, str]) -> Table:
+    """Read a further file, holding each column to the type that it has in the main one."""
+    frame = main.frame
+    used = [*needed, *spec.named_columns()]
+    table = read_table(
+        path,
+        spec.data.format,
+        expected=list(frame.columns),
+        text=[name for name in frame.columns if is_text(frame[name]) or name not in used],
+        numeric=[name for name in used if is_numeric(frame[name])],
+    )
+    require_columns(table, needed)
+    return table
+
+
+def require_columns(table: Table, named: Mapping[str, str]) -> None:
+    columns: Collection[str] = list(table.frame.columns)
+    for name, key in named.items():
+        if name not in columns:
+            # The columns are not listed: in a file with no header line they are a person's row.
+            hint = suggest(name, columns) or (
+                " Correct the name; if the file has no header line, list the names in 'data.format.columns'."
+            )
+            where = key if " " in key else f"'{key}'"
+            raise InputError(f"{table.path} has no column '{name}', named in {where}.{hint}")
+
+
+def _rows(table: Table, spec: AuditSpec, target: Target) -> Rows:
+    frame, data = table.frame, spec.data
+    for name in frame.columns.difference(data.exclude):
+        if is_numeric(frame[name]):
+            # Tree libraries compute in float32, where anything larger is infinite.
+            _refuse(
+                table, name, np.abs(frame[name].to_numpy()) > 3e38, "is infinite", "Mend it or leave it empty"
+            )
+    for name in filter(None, (data.id, spec.model.score)):
+        _refuse(table, name, frame[name].isna().to_numpy(), "is empty", "Fill it, or remove the row")
+    return Rows(
+        frame,
+        outcome=target.values(table) if data.target in frame else np.full(len(frame), np.nan),
+        weight=_amounts(table, data.weight),
+        exposure=_amounts(table, data.exposure),
+        # Sorted, so that the split depends on the ids and not on the order of the rows.
+        person=pd.factorize(frame[data.id].astype("str"), sort=True)[0] if data.id else np.arange(len(frame)),
+    )
+
+
+def _amounts(table: Table, name: str | None) -> Floats:
+    if name is None or name not in table.frame:
+        return np.ones(len(table.frame))
+    amounts = table.frame[name].to_numpy(dtype=float)
+    _refuse(table, name, ~(amounts >= 0), "is empty or negative", "Give every row zero or more")
+    return amounts
+
+
+def _refuse(table: Table, name: str, bad: Mask, problem: str, remedy: str) -> None:
+    if bad.any():
+        raise InputError(
+            f"{table.path}: column '{name}' {problem} in data row {table.frame.index[bad][0]} "
+            f"({counted(int(bad.sum()), 'row')} in all). {remedy}."
+        )
+
+
+def _usable(table: Table, rows: Rows, spec: AuditSpec, notes: list[str]) -> Mask:
+    """The rows that can teach or test a model. The others are counted in the notes."""
+    if spec.data.exposure:
+        _refuse(
+            table, spec.data.target, rows.outcome < 0, "is negative", "With exposure it must be zero or more"
+        )
+    usable = np.ones(len(rows), dtype=bool)
+    reasons = {
+        "no outcome": np.isnan(rows.outcome),
+        "zero weight": rows.weight == 0,
+        "zero exposure": rows.exposure == 0,
+    }
+    for reason, unusable in reasons.items():
+        if count := int((unusable & usable).sum()):
+            notes.append(
+                f"{counted(count, 'row')} of {table.source.name} with {reason}: not trained or tested on."
+            )
+        usable &= ~unusable
+    if usable.sum() < FEWEST_ROWS:
+        raise InputError(
+            f"{table.path}: only {counted(int(usable.sum()), 'usable row')}; an audit needs at least "
+            f"{FEWEST_ROWS}, and hundreds to conclude anything. Supply more rows with an outcome."
+        )
+    return usable
+
+
+def _split(
+    table: Table, everyone: Rows, usable: Mask, spec: AuditSpec, notes: list[str]
+) -> tuple[Rows, Rows, str]:
+    rows, data = everyone.take(usable), spec.data
+    if spec.model.score and not data.time:
+        return rows, rows, "Nothing is trained for a vendor's score, so every row is a test row."
+    if not data.time:
+        held = hold_out(rows, TEST_SHARE, spec.seed, by_class=spec.task != "regression")
+        unit = "ids, each with all its rows" if data.id else "rows"
+        return (
+            rows.take(~held),
+            rows.take(held),
+            f"The test rows are a seeded random {TEST_SHARE:.0%} of the {unit}.",
+        )
+
+    times = read_times(table, data.time, data.format)[usable]
+    if times.nunique() < 2:
+        raise InputError(f"{table.path}: column '{data.time}' holds a single time. Remove 'data.time'.")
+    held = latest(times, TEST_SHARE)
+    returning = ~held & np.isin(rows.person, rows.person[held])
+    if returning.any():
+        notes.append(
+            f"{counted(int(returning.sum()), 'earlier row')} not trained on, because their ids recur in the test rows."
+        )
+    split = f"The test rows are the latest {held.mean():.0%} by {spec.label(data.time)}."
+    return rows.take(~held & ~returning), rows.take(held), split
+
+
+def _require_outcomes(path: Path, side: str, rows: Rows, spec: AuditSpec) -> None:
+    if len(np.unique(rows.outcome)) < 2:
+        problem = f"the {side} rows all have the same '{spec.data.target}'"
+        if not len(rows):
+            problem = f"no {side} rows are left once each id is kept on one side"
+        raise InputError(
+            f"{path}: {problem}. Supply more rows, or change 'data.id', 'data.time' or 'data.test'."
+        )
+
+
+def _note_shared_ids(train: Rows, test: Rows, spec: AuditSpec, notes: list[str]) -> None:
+    if name := spec.data.id:
+        shared = int(test.frame[name].astype("str").isin(train.frame[name].astype("str")).sum())
+        if shared:
+            notes.append(
+                f"{counted(shared, 'test row')} share an id with a training row, which flatters the results."
+            )

@@ -1,0 +1,127 @@
+"""Figures, tables and charts as plain data. Stages produce them; the report only draws them."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from governance.records import Record
+from governance.wording import Style, styled
+
+Point = tuple[float, float]
+
+
+class Estimate(Record):
+    """A figure with its 95% interval. An end is None where the data sets no bound."""
+
+    value: float
+    low: float | None = None
+    high: float | None = None
+
+    def interval(self, style: Style) -> str:
+        if self.low is None:
+            return ""
+        if self.high is None:
+            return f"{styled(self.low, style)} or more"
+        return f"{styled(self.low, style)} to {styled(self.high, style)}"
+
+    def worded(self, style: Style) -> str:
+        interval = self.interval(style)
+        return styled(self.value, style) + (f" (95% interval {interval})" if interval else "")
+
+
+class Captioned(Record):
+    title: str
+    caption: str
+
+
+Cell = Estimate | float | str | None
+
+
+class Table(Captioned):
+    kind: Literal["table"] = "table"
+    columns: list[tuple[str, Style]]
+    rows: list[list[Cell]]
+
+
+class Axis(Record):
+    label: str
+    style: Style = "number"
+
+
+class Line(Record):
+    label: str
+    x: list[float]
+    y: list[Estimate]
+
+
+class LineChart(Captioned):
+    kind: Literal["lines"] = "lines"
+    x: Axis
+    y: Axis
+    lines: list[Line]
+    markers: bool = True
+    diagonal: str | None = None
+    limit: float | None = None
+
+
+class BarChart(Captioned):
+    kind: Literal["bars"] = "bars"
+    axis: Axis
+    bars: list[tuple[str, float]]
+
+
+class IntervalChart(Captioned):
+    kind: Literal["intervals"] = "intervals"
+    axis: Axis
+    rows: list[tuple[str, Estimate]]
+    accepted: Point | None = None
+
+
+class Swarm(Record):
+    """One dot per bin of rows: its mean contribution, and the mean rank (0 to 1) of the input's value."""
+
+    label: str
+    contributions: list[float]
+    ranks: list[float | None]
+
+
+class Beeswarm(Captioned):
+    kind: Literal["beeswarm"] = "beeswarm"
+    axis: Axis
+    swarms: list[Swarm]
+
+
+class Waterfall(Captioned):
+    kind: Literal["waterfall"] = "waterfall"
+    axis: Axis
+    base: float
+    steps: list[tuple[str, float]]
+    output: float
+
+
+class MapCell(Record):
+    longitude: float
+    latitude: float
+    value: float
+
+
+class Shore(Record):
+    """A closed outline. Drawn in order, each one covers those before it."""
+
+    land: bool
+    outline: list[Point]
+
+
+class SeaMap(Captioned):
+    kind: Literal["map"] = "map"
+    longitudes: Point
+    latitudes: Point
+    cell: float
+    shores: list[Shore]
+    density: list[MapCell]
+    scores_in_water: list[MapCell]
+    score: Axis
+
+
+Chart = LineChart | BarChart | IntervalChart | Beeswarm | Waterfall | SeaMap
+Exhibit = Annotated[Table | Chart, Field(discriminator="kind")]

@@ -1,0 +1,80 @@
+"""Gradient-boosted trees with XGBoost."""
+
+from typing import Any
+
+import xgboost
+from xgboost.core import XGBoostError
+
+from governance.data.rows import Mask
+from governance.models.training.problem import Fit, Problem, check_names, refused, schedule
+
+_ALIASES = {
+    "eta": "learning_rate",
+    "lambda": "reg_lambda",
+    "alpha": "reg_alpha",
+    "min_split_loss": "gamma",
+    "seed": "random_state",
+    "num_boost_round": "n_estimators",
+}
+# Set from the audit file's other keys, or meaningless outside Python.
+_RESERVED = {
+    "monotone_constraints", "enable_categorical", "feature_types", "missing", "callbacks", "importance_type",
+    "feature_weights", "validate_parameters", "device",
+}  # fmt: skip
+
+
+def fit(problem: Problem, given: dict[str, Any]) -> Fit:
+    given = {_ALIASES.get(name, name): value for name, value in given.items()}
+    known = {*xgboost.XGBRegressor().get_params(), "tweedie_variance_power", "huber_slope", "quantile_alpha"}
+    defaults = _defaults(problem)
+    if problem.classes and given.get("objective") == defaults["objective"]:
+        del given["objective"]
+    check_names(given, known - _RESERVED - ({"objective"} if problem.classes else set()), "XGBoost")
+    plan = schedule(problem, given.pop("n_estimators", None), given.pop("early_stopping_rounds", None))
+    parameters = defaults | given
+
+    def matrix(which: Mask) -> xgboost.DMatrix:
+        return xgboost.DMatrix(
+            problem.inputs[which],
+            problem.target[which],
+            weight=problem.weight[which],
+            enable_categorical=True,
+        )
+
+    try:
+        booster = xgboost.train(
+            parameters | {"verbosity": 0},
+            matrix(~plan.stopping_rows),
+            plan.rounds,
+            evals=[(matrix(plan.stopping_rows), "stopping")] if plan.patience else [],
+            early_stopping_rounds=plan.patience,
+            verbose_eval=False,
+        )
+    except XGBoostError as error:
+        raise refused("XGBoost", error) from None
+    if plan.patience:
+        # Cut off the later trees, so that no way of loading the model can use them.
+        booster = booster[: booster.best_iteration + 1]
+    rounds = booster.num_boosted_rounds()
+    return Fit(booster, parameters | {"n_estimators": rounds}, plan.describe(rounds))
+
+
+def _defaults(problem: Problem) -> dict[str, Any]:
+    objectives: dict[str, dict[str, Any]] = {
+        "binary": {"objective": "binary:logistic"},
+        "multiclass": {"objective": "multi:softprob", "num_class": problem.classes},
+        "regression": {"objective": "reg:squarederror"},
+        "rate": {"objective": "count:poisson" if problem.counts_events else "reg:tweedie"},
+    }
+    monotone = {"monotone_constraints": str(tuple(problem.directions))} if any(problem.directions) else {}
+    return {
+        **objectives[problem.kind],
+        **monotone,
+        "learning_rate": 0.05,
+        "max_depth": 6 if len(problem.rows) >= 10_000 else 4,
+        "min_child_weight": min(10, max(1, len(problem.rows) // 1000)),
+        "subsample": 0.8,
+        "colsample_bytree": 0.8,
+        "reg_lambda": 5,
+        "random_state": problem.seed,
+    }

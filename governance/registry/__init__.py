@@ -1,0 +1,1 @@
+"""Where results are kept: MLflow for models and runs, and the ledger for what was issued."""

@@ -1,0 +1,74 @@
+"""Bring a model out of MLflow, without running its code unless the user trusts it."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+import mlflow
+from mlflow.exceptions import MlflowException
+from mlflow.models import Model as MlflowModel
+
+from governance.errors import InputError
+from governance.models import adapt, load_model
+from governance.models.files import TRUST_FLAG
+from governance.models.served import SETTINGS_FILE, Scorer
+from governance.registry.tracking import tracking_uri
+from governance.serving.sources import Brought
+from governance.serving.version import VersionRecord
+from governance.workspace import Workspace
+
+# For each native flavour, the key that names its file.
+_NATIVE_FILES = {"xgboost": "data", "lightgbm": "data", "catboost": "data", "sklearn": "pickled_model"}
+
+
+def fetch_model(uri: str, workspace: Workspace, folder: Path, *, trust_code: bool) -> Brought:
+    """Download into `folder`, which has to outlive the model."""
+    path = _download(uri, workspace, folder)
+    description = f"Trained elsewhere, and read from MLflow as {uri}."
+    record = VersionRecord.read(path)
+    if (path / SETTINGS_FILE).is_file():
+        scorer = Scorer.load(path, trust_code=trust_code)
+        return Brought(
+            scorer.model, "registry", f"Registered by an earlier audit, and read as {uri}.", scorer, record
+        )
+    if not (path / "MLmodel").is_file():
+        raise InputError(f"'model.uri': {uri} holds no model that can be loaded. Name another version.")
+
+    flavours = MlflowModel.load(path / "MLmodel").flavors
+    for flavour, key in _NATIVE_FILES.items():
+        if flavour in flavours:
+            file = path / Path(flavours[flavour][key]).name
+            return Brought(load_model(file, trust_code=trust_code), "registry", description)
+    if not trust_code:
+        raise InputError(
+            f"'model.uri': {uri} is a pyfunc model, which runs its own code when it is loaded. "
+            f"If you trust its source, pass {TRUST_FLAG}."
+        )
+    loaded: Any = mlflow.pyfunc.load_model(str(path))
+    model = adapt(loaded.predict)
+    if (schema := loaded.metadata.get_input_schema()) and schema.has_input_names():
+        model.features = tuple(schema.input_names())
+    return Brought(model, "registry", description)
+
+
+def _download(uri: str, workspace: Workspace, folder: Path) -> Path:
+    if not re.match(r"(models|runs):/[^/]", uri):
+        raise InputError("'model.uri' must look like models:/name/3, models:/name@alias or runs:/id/model.")
+    # Opening a database that is not there would create it.
+    if not os.environ.get("MLFLOW_TRACKING_URI") and not workspace.mlflow_database.is_file():
+        raise InputError(
+            f"'model.uri': {workspace.root} has no registered models. "
+            "Pass the right --workspace, or set MLFLOW_TRACKING_URI."
+        )
+    store = tracking_uri(workspace)
+    try:
+        return Path(
+            mlflow.artifacts.download_artifacts(
+                uri, dst_path=str(folder), tracking_uri=store, registry_uri=store
+            )
+        )
+    except MlflowException as error:
+        raise InputError(
+            f"'model.uri': MLflow cannot supply {uri} ({error.error_code}). Check the name and the version."
+        ) from None

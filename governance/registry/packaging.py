@@ -1,0 +1,146 @@
+"""Lay a served model out as an MLflow model: its native file, a signature, and the code that scores it."""
+
+import hashlib
+import re
+import zipfile
+from dataclasses import dataclass
+from importlib import import_module
+from importlib.metadata import packages_distributions, version
+from pathlib import Path
+from typing import Any
+
+import joblib
+import pandas as pd
+from mlflow import pyfunc
+from mlflow.models import Model as MlflowModel
+from mlflow.models import ModelSignature
+from mlflow.types import ColSpec, Schema, TensorSpec
+from mlflow.types.schema import AnyType
+
+import governance
+from governance.checks.measurement import Audited
+from governance.models.served import SETTINGS_FILE, Scorer
+from governance.records import canonical_json, digest, file_digest
+from governance.serving.version import VERSION_FILE, VersionRecord
+
+# Where scikit-learn's neighbour, kernel and Gaussian-process models keep their training rows.
+_ROW_HOLDERS = re.compile(rb'"(_fit_X|support_vectors_|X_train_|X_fit_)"')
+_IMPORT_NAMES = {"scikit-learn": "sklearn"}
+
+
+@dataclass(frozen=True)
+class Package:
+    folder: Path
+    # None where nothing shows that two runs had the same model, so that no version can be reused.
+    identity: str | None
+    # None where the model is not stored.
+    model_file: Path | None
+
+
+def package_model(audited: Audited, folder: Path, stored: VersionRecord | None) -> Package:
+    model, scorer = audited.model, audited.model.scorer
+    folder.mkdir()
+    model_file = _save(scorer, folder) if scorer else None
+    model_digest = None
+    if scorer and model_file:
+        model_digest = stored.model_digest if stored else _model_digest(scorer, model_file)
+        _describe(audited, scorer, model_file)
+    elif scorer is None:
+        # Of a vendor's model, only its scores are known.
+        model_digest = hashlib.sha256(audited.scores.test.score.tobytes()).hexdigest()
+    record = VersionRecord(
+        model_digest=model_digest,
+        contract=audited.validation.contract,
+        decision=audited.scores.rule,
+        positive=model.target.positive_class,
+    )
+    (folder / VERSION_FILE).write_bytes(canonical_json(record))
+    settings = (folder / SETTINGS_FILE).read_text() if model_file else model.score_column
+    return Package(folder, digest([record, settings]) if model_digest else None, model_file)
+
+
+def _save(scorer: Scorer, folder: Path) -> Path | None:
+    """The native file, unless the model is code, or holds rows that could then never be erased."""
+    if scorer.model.library == "function":
+        return None
+    path = scorer.save(folder)
+    if path.suffix == ".skops":
+        with zipfile.ZipFile(path) as archive:
+            schema = archive.read("schema.json")
+        if _ROW_HOLDERS.search(schema) or b'"__main__"' in schema or b"<lambda>" in schema:
+            path.unlink()
+            (folder / SETTINGS_FILE).unlink()
+            return None
+    return path
+
+
+def _model_digest(scorer: Scorer, path: Path) -> str:
+    # A skops file holds memory addresses, so its bytes differ each time that one model is saved.
+    return digest(joblib.hash(scorer.model.fitted, "sha1")) if path.suffix == ".skops" else file_digest(path)
+
+
+def _describe(audited: Audited, scorer: Scorer, model_file: Path) -> None:
+    folder, library = model_file.parent, scorer.model.library
+    described = MlflowModel(signature=_signature(audited))
+    flavour, settings = _native_flavour(library, model_file)
+    described.add_flavor(flavour, **settings)
+    pyfunc.add_to_model(described, loader_module=f"{_copy_code(folder / 'code')}.models.served", code="code")
+    described.save(folder / "MLmodel")
+    needed = ["mlflow", "pandas", "numpy", "scipy", "pyarrow", *_distributions(library)]
+    (folder / "requirements.txt").write_text("".join(f"{name}=={version(name)}\n" for name in needed))
+
+
+def _distributions(library: str) -> list[str]:
+    if library == "scikit-learn":
+        return ["scikit-learn", "skops", "treelite"]
+    return packages_distributions()[library][:1] if library == "xgboost" else [library]
+
+
+def _native_flavour(library: str, path: Path) -> tuple[str, dict[str, Any]]:
+    """What MLflow's own `save_model` would record, so that `mlflow.<flavour>.load_model` reads the file."""
+    flavour = _IMPORT_NAMES.get(library, library)
+    release = import_module(flavour).__version__
+    if flavour == "sklearn":
+        trusted = import_module("skops.io").get_untrusted_types(file=path)
+        return flavour, {
+            "sklearn_version": release,
+            "pickled_model": path.name,
+            "serialization_format": "skops",
+            "skops_trusted_types": trusted,
+        }
+    settings = {
+        "xgboost": {"xgb_version": release, "model_class": "xgboost.core.Booster", "model_format": "ubj"},
+        "lightgbm": {"lgb_version": release, "model_class": "lightgbm.basic.Booster"},
+        "catboost": {"catboost_version": release, "model_type": "CatBoost", "save_format": "cbm"},
+    }
+    return flavour, {"data": path.name, **settings[flavour]}
+
+
+def _signature(audited: Audited) -> ModelSignature:
+    frame = audited.dataset.portfolio.frame
+
+    def kind(column: pd.Series) -> Any:
+        # MLflow's typed columns refuse pandas' categories and nullable integers, so only the plain ones are typed.
+        plain = column.notna().all() and column.name not in audited.model.categorical
+        return (
+            {"int64": "long", "float64": "double"}.get(str(column.dtype), AnyType()) if plain else AnyType()
+        )
+
+    inputs = Schema([ColSpec(kind(frame[name]), name) for name in audited.model.features])
+    predictions = audited.scores.test.predictions
+    shape = (-1,) if predictions.shape[1] == 1 else (-1, predictions.shape[1])
+    return ModelSignature(inputs, Schema([TensorSpec(predictions.dtype, shape)]))
+
+
+def _copy_code(folder: Path) -> str:
+    """Copy the scoring modules under a name of their own, which cannot shadow another release's."""
+    root = Path(governance.__file__).parent
+    paths = [root / "errors.py", root / "labels.py", *sorted((root / "models").glob("*.py"))]
+    sources = {path.relative_to(root): path.read_text(encoding="utf-8") for path in paths}
+    package = f"governance_scorer_{digest(list(sources.values()))[:12]}"
+    (folder / package / "models").mkdir(parents=True)
+    (folder / package / "__init__.py").touch()
+    for path, source in sources.items():
+        renamed = re.sub(r"(?m)^(\s*from )governance\.", rf"\1{package}.", source)
+        (folder / package / path).write_text(renamed, encoding="utf-8")
+    return package

@@ -1,0 +1,1 @@
+"""Views of the evidence: charts, HTML and PDF. Nothing here computes a figure."""

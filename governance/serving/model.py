@@ -1,0 +1,80 @@
+"""The one path from a user's rows to scores, which attributions and checks share."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from governance.data.rows import Floats, Integers, Mask, Rows
+from governance.data.target import Target
+from governance.errors import InputError
+from governance.models.served import Scorer
+from governance.serving.decision import DecisionRule
+
+Origin = Literal["trained", "file", "registry", "python", "vendor"]
+
+
+@dataclass(frozen=True)
+class ServedModel:
+    origin: Origin
+    description: str
+    target: Target
+    # None where there is only a vendor's `score_column`.
+    scorer: Scorer | None
+    score_column: str | None = None
+    parameters: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def features(self) -> list[str]:
+        return [each.name for each in self.scorer.inputs] if self.scorer else []
+
+    @property
+    def categorical(self) -> list[str]:
+        """The inputs that the model treats as categories, even where they are written as numbers."""
+        if self.scorer is None:
+            return []
+        known = self.scorer.model.categorical
+        return [
+            each.name for each in self.scorer.inputs if each.categories is not None or each.alias in known
+        ]
+
+    def predict(self, frame: pd.DataFrame) -> Floats:
+        """One column for a binary or regression task, else one per class in the target's order."""
+        if self.scorer is None:
+            return frame[[self.score_column]].to_numpy(dtype=float)
+        predictions = self.scorer.predict(frame)
+        if not np.isfinite(predictions).all():
+            row = frame.index[~np.isfinite(predictions).all(axis=1)][0]
+            raise InputError(
+                f"The model gives no finite score for data row {row}. Mend the row or the model."
+            )
+        return predictions
+
+    def score(self, predictions: Floats) -> Floats:
+        """The one number per row: with several classes and no positive one, the largest probability."""
+        if predictions.shape[1] == 1:
+            return predictions[:, 0]
+        return (
+            predictions.max(axis=1) if self.target.positive is None else predictions[:, self.target.positive]
+        )
+
+
+@dataclass(frozen=True)
+class Scored:
+    """Rows with the model's answers."""
+
+    rows: Rows
+    predictions: Floats
+    score: Floats
+    # With a decision rule, 1 is adverse and 0 favourable; without, the likeliest class's position.
+    decision: Integers
+
+    @classmethod
+    def of(cls, rows: Rows, predictions: Floats, model: ServedModel, rule: DecisionRule | None) -> "Scored":
+        score = model.score(predictions)
+        decision = rule.is_adverse(score).astype(np.intp) if rule else predictions.argmax(axis=1)
+        return cls(rows, predictions, score, decision)
+
+    def take(self, which: Mask | Integers) -> "Scored":
+        return Scored(self.rows.take(which), self.predictions[which], self.score[which], self.decision[which])

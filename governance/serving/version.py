@@ -1,0 +1,37 @@
+"""What a registered version stores beside its model file, and what makes two versions the same."""
+
+from pathlib import Path
+
+from governance.data.contract import Contract
+from governance.errors import InputError
+from governance.records import Record
+from governance.serving.decision import DecisionRule
+
+VERSION_FILE = "governance.json"
+FORMAT = 1
+
+
+class VersionRecord(Record):
+    format: int = FORMAT
+    # Of the fitted model alone. None where it could not be stored, as for a scoring function.
+    model_digest: str | None
+    contract: Contract
+    decision: DecisionRule | None
+    # The class whose probability the decision rule reads.
+    positive: str | None
+
+    @classmethod
+    def read(cls, folder: Path) -> "VersionRecord | None":
+        """None for a model that another tool registered."""
+        path = folder / VERSION_FILE
+        if not path.is_file():
+            return None
+        try:
+            record = cls.model_validate_json(path.read_bytes())
+        except ValueError:
+            record = None
+        if record is None or record.format > FORMAT:
+            raise InputError(
+                f"This version's {VERSION_FILE} is damaged, or from a newer release. Upgrade model-governance."
+            )
+        return record

@@ -1,0 +1,1 @@
+"""Ways to get a first audit going: a drafted audit file, and a generated portfolio."""

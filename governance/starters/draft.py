@@ -1,0 +1,96 @@
+"""Write a first audit file for a table."""
+
+import json
+import os
+import re
+import unicodedata
+from collections.abc import Mapping
+from pathlib import Path
+
+import jinja2
+from pydantic import ValidationError
+
+from governance.data.dataset import load_dataset, require_columns
+from governance.data.numbers import MixedColumnError
+from governance.data.tables import Table, read_table
+from governance.data.target import likely_positive
+from governance.errors import InputError
+from governance.labels import commonest_spellings, label_keys
+from governance.report.assets import TEMPLATES
+from governance.spec.audit import AuditSpec, Format
+from governance.starters import guessing
+from governance.wording import listed
+
+
+def write_draft(data: Path, target: str, out: Path, form: Mapping[str, object]) -> dict[str, str]:
+    """Write the file, and return what was guessed. A draft that could not run is never written."""
+    if out.exists():
+        raise InputError(f"{out} exists already. Remove it, or name another file with --out.")
+    try:
+        table, mixed = _read(data, target, Format.model_validate(form))
+    except ValidationError:
+        raise InputError("--decimal takes a full stop or a comma.") from None
+    require_columns(table, {target: "--target"})
+    outcome, others = table.frame[target], table.frame.drop(columns=target)
+
+    task, ids, dates = guessing.guess_task(outcome), guessing.guess_ids(others), guessing.guess_dates(others)
+    positive = None
+    if task == "binary" and outcome.notna().any():
+        positive = commonest_spellings(outcome)[likely_positive(label_keys(outcome).value_counts())]
+    settings = {"target": target, "positive": positive, "id": next(iter(ids), None), "format": dict(form)}
+    settings |= {"exclude": ids[1:] + dates, "categorical": mixed}
+    draft = {
+        "name": _name(data),
+        "task": task,
+        "data": settings | {"path": data},
+        "protected": guessing.guess_protected(others),
+        "geo": guessing.guess_coordinates(others),
+    }
+    spec = AuditSpec.model_validate(draft)
+    features = load_dataset(spec).features
+
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(TEMPLATES), trim_blocks=True, keep_trailing_newline=True
+    )
+    # JSON is YAML, and keeps any column name from being read as anything but text.
+    templates.filters["yaml"] = lambda value: json.dumps(value, ensure_ascii=False)
+    path = str(data) if data.is_absolute() else os.path.relpath(data.resolve(), out.resolve().parent)
+    text = templates.get_template("audit.yaml.jinja").render(draft, path=path, features=features, dates=dates)
+    try:
+        out.write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise InputError(
+            f"{out} cannot be written: {error.strerror}. Name another file with --out."
+        ) from None
+    return _in_words(spec)
+
+
+def _read(data: Path, target: str, form: Format) -> tuple[Table, list[str]]:
+    """The table, and the columns that mix numbers with text, which the draft declares to be categories."""
+    mixed: list[str] = []
+    while True:
+        try:
+            return read_table(data, form, expected=[target], text=mixed), mixed
+        except MixedColumnError as error:
+            # Many numbers and a few words is a fault in the data, which a draft must not paper over.
+            if error.column == target or error.numbers > guessing.MOST_NUMBERED_CLASSES * 5:
+                raise
+            mixed.append(error.column)
+
+
+def _name(data: Path) -> str:
+    plain = unicodedata.normalize("NFKD", data.name.partition(".")[0]).encode("ascii", "ignore").decode()
+    return re.sub(r"[^a-z0-9]+", "-", plain.lower()).strip("-")[:80] or "model"
+
+
+def _in_words(spec: AuditSpec) -> dict[str, str]:
+    guesses = {
+        "task": spec.task,
+        "positive": spec.data.positive,
+        "id": spec.data.id or "none found",
+        "protected": listed(list(spec.protected), 20) or "none found, so fairness will not be measured",
+        "coordinates": listed(spec.coordinates) or "none found",
+        "excluded": listed(spec.data.exclude, 20),
+        "categorical": listed(spec.data.categorical, 20),
+    }
+    return {key: guess for key, guess in guesses.items() if guess}
