@@ -18,6 +18,7 @@ from governance.attribution.sampling import TOLERANCE
 from governance.errors import InputError
 from governance.models import Model, adapt
 from governance.models.base import Floats
+from governance.models.columns import to_matrix
 
 if TYPE_CHECKING:
     import shap
@@ -206,6 +207,7 @@ def _as_explanation(
     result: Attribution, rows: pd.DataFrame, players: Players, model: Model
 ) -> "shap.Explanation":
     import shap
+    from slicer import Obj
 
     n_outputs = result.values.shape[2]
 
@@ -215,14 +217,19 @@ def _as_explanation(
 
     base = np.broadcast_to(result.base, (len(rows), n_outputs)).copy()
     labels = model.classes if model.classes and len(model.classes) == n_outputs else range(n_outputs)
+    shown = _shown_values(rows, players)
     explanation = shap.Explanation(
         values=shaped(result.values),
         base_values=base[:, 0] if n_outputs == 1 else base,
-        data=_shown_values(rows, players),
+        data=np.broadcast_to(0.0, shown.shape),
         feature_names=list(players.names),
         output_names=None if n_outputs == 1 else [str(label) for label in labels],
         error_std=shaped(result.standard_errors),
     )
+    # shap would inspect every cell of a table that holds text, which takes longer than explaining it.
+    data = Obj(explanation.data)
+    data.o = shown
+    explanation.data = data
     extras = {name: shaped(extra) for name, extra in result.extras.items()}
     facts = {
         "solver": result.solver,
@@ -241,7 +248,7 @@ def _shown_values(rows: pd.DataFrame, players: Players) -> Any:
     names = [members[at][0] for at in single]
     frame = rows if names == list(rows.columns) else rows[names]
     numeric = all(pd.api.types.is_numeric_dtype(kind) for kind in frame.dtypes)
-    values = frame.to_numpy(dtype=np.float64 if numeric else object, na_value=np.nan)
+    values = to_matrix(frame, {}, np.float64) if numeric else frame.to_numpy(dtype=object)
     if len(single) == len(players):
         return values
     shown = np.full((len(rows), len(players)), np.nan, dtype=values.dtype)

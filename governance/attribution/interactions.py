@@ -39,12 +39,12 @@ def interaction_strengths(
         ranked = trees.rank(rows.iloc[part])
         sums = np.empty((ranked.shape[1], len(trees.edges)))
         for output, edges in enumerate(trees.edges):
-            values, pairs = np.zeros((len(sums), size)), np.zeros((len(sums), size, size))
+            values, pairs = np.zeros((size, len(sums))), np.zeros((len(sums), size, size))
             everything = np.ones(len(edges.end), dtype=np.bool_)
             base = add_path_values(edges, everything, ranked, values, trees.threads, pairs)
-            sums[:, output] = trees.forest.intercept[output] + base + values.sum(axis=1)
+            sums[:, output] = trees.forest.intercept[output] + base + values.sum(axis=0)
             pairs = (pairs + pairs.transpose(0, 2, 1)) / 2
-            pairs[:, diagonal, diagonal] += values - pairs.sum(axis=2)
+            pairs[:, diagonal, diagonal] += values.T - pairs.sum(axis=2)
             strengths += np.abs(pairs).sum(axis=0)
         model.confirm(sums, model.raw(trees.inputs(rows.iloc[part])), trees.forest.rounding)
     names = list(players.names)

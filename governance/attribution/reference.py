@@ -21,6 +21,7 @@ from governance.attribution.games import stack_columns
 from governance.attribution.players import Groups, Players
 from governance.models import Model, adapt
 from governance.models.base import Floats
+from governance.models.forest import DOUBLE, SINGLE
 
 BACKGROUND_ROWS = 100
 RELATIVE_TOLERANCE = 1e-5
@@ -73,11 +74,9 @@ def compare(
     score = scorer(model, scale)
     outputs, background_outputs = score(rows), score(background)
     output_range = float(np.ptp(np.vstack([outputs, background_outputs])))
-    forest = model.forest if is_additive(model, scale) else None
-    # The floor is for a constant output, or one that the library's own float32 sums blur.
-    tolerance = max(
-        RELATIVE_TOLERANCE * output_range, 1e-12 * np.abs(outputs).max(), forest.rounding if forest else 0
-    )
+    # The floor is for an output that is constant, or whose spread drowns in the library's own rounding.
+    precision = SINGLE if model.core.library == "xgboost" else DOUBLE
+    tolerance = max(RELATIVE_TOLERANCE * output_range, 32 * precision * np.abs(outputs).max())
 
     built = explainer(model, background, scale=scale, groups=groups, seed=seed, expected_rows=len(rows))
     found = _from_structure(model, players, rows, background) if is_additive(model, scale) else None

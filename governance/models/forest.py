@@ -9,6 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 LEAF = -1
+SINGLE = float(np.finfo(np.float32).eps)
+# Far above float64's own rounding, since our sums pass through more steps than the library's.
+DOUBLE = 1e-12
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,8 @@ class Forest:
     value: NDArray[np.float64]
     cover: NDArray[np.float64]
     categories: Mapping[int, NDArray[np.int64]] = field(default_factory=dict)
+    #: The relative precision in which the library adds its trees up.
+    precision: float = DOUBLE
 
     @classmethod
     def from_trees(
@@ -47,6 +52,7 @@ class Forest:
         value: ArrayLike,
         cover: ArrayLike,
         categories: Mapping[int, NDArray[np.int64]] | None = None,
+        precision: float = DOUBLE,
     ) -> "Forest":
         """Join trees laid end to end, each with its root first and children counted from that root."""
         counts = np.asarray(sizes, dtype=np.int64)
@@ -65,6 +71,7 @@ class Forest:
             value=np.where(leaf, np.asarray(value, dtype=np.float64), 0.0),
             cover=np.asarray(cover, dtype=np.float64),
             categories=categories or {},
+            precision=precision,
         )
 
     @property
@@ -80,10 +87,10 @@ class Forest:
 
     @cached_property
     def rounding(self) -> float:
-        """How far a library that adds the trees up in float32 may be from their exact sum."""
+        """How far rounding alone can take the library's output from the exact sum of the trees."""
         largest = np.maximum.reduceat(np.abs(self.value), self.roots).sum() if len(self.roots) else 0.0
         reach = np.abs(self.intercept).max() + largest / self.n_outputs
-        return float(np.finfo(np.float32).eps * reach * (4 + np.sqrt(len(self.roots))))
+        return float(self.precision * reach * (4 + np.sqrt(len(self.roots))))
 
     def predict(self, matrix: NDArray[np.floating[Any]]) -> NDArray[np.float64]:
         """The raw output for encoded rows. Written to be plainly right; the libraries are faster."""

@@ -142,12 +142,6 @@ class LightGBMModel(Model):
         scores = np.asarray(self.booster.predict(self._matrix(inputs)))
         return scores[:, 1] if self._two_margins else scores
 
-    def own_contributions(self, rows: pd.DataFrame) -> Floats | None:
-        if self._opaque or self._n_outputs > 1 or "is_linear=1" in self._text:
-            return None
-        values = self.booster.predict(self._matrix(self.select(rows)), pred_contrib=True)
-        return self._factor * np.asarray(values, dtype=np.float64).reshape(len(rows), -1, 1)
-
     def _probe(self, forest: Forest) -> tuple[Matrix, Floats]:
         matrix = forest.probe(PROBE_ROWS, self.n_features, np.float64)
         return self._as_trees_see(matrix.copy()), self._margin(matrix)

@@ -14,7 +14,7 @@ from scipy.special import expit, logit, softmax
 from governance.errors import InputError
 from governance.models.base import PROBE_ROWS, Floats, Linear, Link, Matrix, Model
 from governance.models.columns import to_matrix
-from governance.models.forest import Forest
+from governance.models.forest import SINGLE, Forest
 
 # XGBoost's files do not keep a wrapper's `missing`, so `save_model` stores it under this attribute.
 MISSING_ATTRIBUTE = "governance_missing"
@@ -134,17 +134,6 @@ class XGBoostModel(Model):
             raise InputError("A binary:hinge model gives no probabilities. Train it with binary:logistic.")
         return self._ask(self._encode(inputs), margin=False)
 
-    def own_contributions(self, rows: pd.DataFrame) -> Floats | None:
-        if self._kind != "gbtree" or self._coded or self._n_outputs > 1:
-            return None
-        values = self.booster.predict(
-            xgboost.DMatrix(self.encode(rows), nthread=1),
-            pred_contribs=True,
-            iteration_range=self._rounds,
-            validate_features=False,
-        )
-        return np.asarray(values, dtype=np.float64).reshape(len(rows), -1, 1)
-
     @property
     def _intercept(self) -> Floats:
         # A number in files from XGBoost 2, a list since 3.1.
@@ -202,6 +191,7 @@ class XGBoostModel(Model):
             value=condition * np.repeat(weights, sizes),
             cover=cover,
             categories=categories,
+            precision=SINGLE,
         )
 
 

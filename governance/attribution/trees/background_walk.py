@@ -40,7 +40,7 @@ def add_interventional_values(
 ) -> float:
     """Add the contributions of the walked leaves to `values`, and return their share of the base value."""
     levels = int(edges.depth.max()) + 1
-    expected = np.zeros(len(values))
+    expected = np.zeros(rows.shape[1])
 
     def work(first: int, last: int) -> None:
         lists = np.empty((levels, 2, BLOCK + 1), dtype=np.int64)
@@ -50,7 +50,7 @@ def add_interventional_values(
             block = np.ascontiguousarray(background[:, start : start + BLOCK]), weights[start : start + BLOCK]
             _walk(edges, walked, rows, first, last, *block, values, expected, *scratch, *constants)
 
-    in_parallel(work, 0, len(values), threads)
+    in_parallel(work, 0, rows.shape[1], threads)
     return float(expected[0])
 
 
@@ -114,6 +114,6 @@ def _walk(
                     expected[row] += edges.value[node] * reached
                     for slot in range(width):
                         share = sums[slot] - loss * ((own_failures[level] >> slot) & 1)
-                        values[row, slot_player[slot]] += edges.value[node] * share
+                        values[slot_player[slot], row] += edges.value[node] * share
                 node += 1
         root = edges.end[root]

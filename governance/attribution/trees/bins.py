@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from governance.attribution.trees.compiling import in_parallel
+from governance.attribution.trees.compiling import in_parallel, kernel
 from governance.errors import InputError
 from governance.models.base import Floats, Matrix
 from governance.models.forest import LEAF, Forest
@@ -16,6 +16,7 @@ MISSING = 0
 UNLISTED_CATEGORY = 1
 # A feature with more thresholds than 16 bits can rank is spread over several columns.
 MAX_CUTS = 65_000
+BLOCK = 1024
 
 
 @dataclass(frozen=True)
@@ -83,13 +84,35 @@ class Bins:
         def work(first: int, last: int) -> None:
             for at, column in enumerate(self._columns[first:last], start=first):
                 values = matrix[:, column.feature].astype(np.float64)
-                below = np.searchsorted(column.cuts, values)
-                if column.categorical:
-                    listed = np.append(column.cuts, np.nan)[below] == values
-                    binned[at] = np.where(listed, below + 2, UNLISTED_CATEGORY)
-                else:
-                    binned[at] = below + 1
-                binned[at, np.isnan(values)] = MISSING
+                _rank(values, column.cuts, column.categorical, binned[at], np.empty(BLOCK, dtype=np.uint16))
 
         in_parallel(work, 0, len(self._columns), threads, least=1 + 100_000 // len(matrix))
         return binned
+
+
+@kernel
+def _rank(values: Floats, cuts: Floats, categorical: bool, ranks: Binned, passed: Binned) -> None:
+    """A binary search in which a block of rows takes each step together, so no row waits for its own last."""
+    for start in range(0, len(values), BLOCK):
+        block, below = values[start : start + BLOCK], ranks[start : start + BLOCK]
+        for row in range(len(block)):
+            below[row] = 0
+        remaining = len(cuts)
+        while remaining:
+            step = (remaining + 1) >> 1
+            probes = cuts[step - 1 :]
+            for row in range(len(block)):
+                passed[row] = probes[below[row]] < block[row]
+            # In one loop with the comparison, this would compile to a branch that no processor can predict.
+            for row in range(len(block)):
+                below[row] += step * passed[row]
+            remaining -= step
+        for row in range(len(block)):
+            if block[row] != block[row]:
+                below[row] = MISSING
+            elif not categorical:
+                below[row] += 1
+            elif below[row] < len(cuts) and cuts[below[row]] == block[row]:
+                below[row] += 2
+            else:
+                below[row] = UNLISTED_CATEGORY

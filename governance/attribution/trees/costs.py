@@ -11,7 +11,7 @@ from governance.attribution.trees.plan import LANES, PIECE_BITS
 from governance.models.base import Floats
 
 # Below this, everything is tabulated, and results agree to the last bit however the rows are chunked.
-NEGLIGIBLE = 1e7
+NEGLIGIBLE = 4e7
 # One step down a tree in a library's own prediction.
 PREDICTION_STEP = 4
 
@@ -28,7 +28,7 @@ def leaves_to_tabulate(edges: Edges, n_rows: int, n_background: int | None) -> N
     """Flags the leaves that are cheaper by table. `n_background` is None for the path game."""
     is_leaf = edges.end == np.arange(1, len(edges.end) + 1)
     widths = np.arange(LANES + 1)
-    table = 2.0**widths * (widths + 4) + 3 * 2**PIECE_BITS
+    table = 2.0**widths * (widths + 4) + 2**PIECE_BITS
     leaves_by_width = np.bincount(edges.width[is_leaf], minlength=LANES + 1)[: LANES + 1]
     cheaper = table + 0.3 * (n_rows + (n_background or 0)) <= 30 + n_rows * _walk_per_row(
         widths, n_background

@@ -17,7 +17,7 @@ from governance.models.forest import Forest
 
 # Limits on working memory, in cells: encoded rows, the values being added up, and kept background counts.
 ENCODED_CELLS = 2**22
-CHUNK_CELLS = 2**24
+CHUNK_CELLS = 2**23
 KEPT_CODES = 2**25
 
 
@@ -113,20 +113,23 @@ class TreeExplainer(Explainer):
 
     def explain(self, rows: pd.DataFrame) -> Attribution:
         trees = self._trees
-        values = np.zeros((len(self._outputs), len(rows), len(self.players)))
+        shape = (len(self._outputs), len(self.players))
+        parts = list(slices(len(rows), CHUNK_CELLS // max(trees.bins.n_columns, shape[0] * shape[1])))
+        values = np.zeros((*shape, len(rows)))
         base = trees.forest.intercept
-        for part in slices(len(rows), CHUNK_CELLS // max(1, trees.bins.n_columns)):
+        for part in parts:
             ranked = trees.rank(rows.iloc[part])
-            shares = [
-                solver.add(ranked, values[at, part], trees.threads) for at, solver in enumerate(self._outputs)
-            ]
+            # The kernels need contiguous memory, which a stretch of the rows is not.
+            sums = values if len(parts) == 1 else np.zeros((*shape, ranked.shape[1]))
+            shares = [solver.add(ranked, sums[at], trees.threads) for at, solver in enumerate(self._outputs)]
             base = trees.forest.intercept + shares
+            values[:, :, part] = sums
 
-        output = base + values.sum(axis=2).T
+        output = base + values.sum(axis=1).T
         count = min(len(rows), self._checked_rows or len(rows))
         checked = np.arange(count) * len(rows) // count
         for part in slices(count, ENCODED_CELLS // len(trees.players.of_column)):
             theirs = trees.model.raw(trees.inputs(rows.iloc[checked[part]]))
             trees.model.confirm(output[checked[part]], theirs, trees.forest.rounding)
             output[checked[part]] = theirs
-        return Attribution(values.transpose(1, 2, 0), base, output, None, self._solver, exact=True)
+        return Attribution(values.T, base, output, None, self._solver, exact=True)

@@ -47,7 +47,7 @@ def add_path_values(
                 count = min(BLOCK, last - start)
                 expected[0] = _walk(edges, walked, rows, start, count, points, values, interactions, *scratch)
 
-    in_parallel(work, 0, len(values), threads, least=BLOCK)
+    in_parallel(work, 0, rows.shape[1], threads, least=BLOCK)
     return float(expected[0])
 
 
@@ -60,7 +60,7 @@ def _walk(
 ) -> float:  # fmt: skip
     t, one = load(rule, 0), filled(1.0)
     rest = one - t
-    values, pairs = values[start:], pairs[start:]
+    pairs = pairs[start:]
     expected, node, level = 0.0, 0, 0
     while True:
         while node < len(walked) and not walked[node]:
@@ -69,11 +69,12 @@ def _walk(
         # Close the edges that do not lead to this node.
         while level >= max(1, edges.depth[node] if node < len(walked) else 1):
             player, states = edges.player[path[level]], state[level]
+            credited = values[player, start:]
             for row in range(count):
                 below = load(worth, level * BLOCK + row)
                 store(worth, (level - 1) * BLOCK + row, load(worth, (level - 1) * BLOCK + row) + below)
                 credit = below * load(effects, level * STATES + states[row])
-                values[row, np.uint64(player)] += total(credit)
+                credited[row] += total(credit)
                 for above in range(1, level if len(pairs) else 0):
                     both = total(credit * load(effects, above * STATES + state[above, row]))
                     pairs[row, player, edges.player[path[above]]] += both

@@ -16,9 +16,9 @@ from governance.attribution.trees.vectors import WIDTH
 
 # Players in a panel: two vectors. A code also has this many bits at most.
 LANES = 2 * WIDTH
-# More bits mean fewer look-ups per row but larger tables. These keep a panel's tables in the level-2 cache.
-PIECE_BITS = 8
-PANEL_CODES = 8192
+# More bits mean fewer look-ups per row but larger tables. These keep the rows in use within the cache.
+PIECE_BITS = 10
+PANEL_CODES = 16384
 PANEL_PIECES = 32
 OPEN_PANELS = 48
 

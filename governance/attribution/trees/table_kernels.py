@@ -8,10 +8,12 @@ from governance.attribution.trees.bins import Binned
 from governance.attribution.trees.compiling import helper, kernel
 from governance.attribution.trees.edges import Edges, Ints, mark_failures
 from governance.attribution.trees.plan import LANES, PANEL_PIECES, Plan
-from governance.attribution.trees.vectors import filled, load, store, total, vector_space
+from governance.attribution.trees.vectors import WIDTH, filled, load, store, strided, total, vector_space
 from governance.models.base import Floats
 
 BLOCK = 2048
+# Rows whose sums are gathered before they are handed to the players.
+TILE = 64
 
 
 class Scratch(NamedTuple):
@@ -26,6 +28,7 @@ class Scratch(NamedTuple):
     polynomial: Floats
     integrals: Floats
     leaf_table: Floats
+    sums: Floats
 
     @classmethod
     def allocate(cls, n_codes: int) -> "Scratch":
@@ -38,16 +41,23 @@ class Scratch(NamedTuple):
             mass=np.empty(n_codes),
             polynomial=vector_space(n_codes),
             integrals=np.empty((2, n_codes)),
-            leaf_table=vector_space(2 * n_codes + 2),
+            leaf_table=vector_space(2 * n_codes),
+            sums=vector_space(2 * TILE),
         )
 
 
 @helper
-def _encode(edges: Edges, plan: Plan, piece: int, binned: Binned, start: int, codes: Binned) -> None:
-    for row in range(len(codes)):
-        codes[row] = 0
-    for test in range(plan.test_start[piece], plan.test_stop[piece]):
-        mark_failures(edges, plan.test_edge[test], binned, start, codes, plan.test_bit[test])
+def _encode(
+    edges: Edges, plan: Plan, panel: int, binned: Binned, start: int, count: int, codes: Binned
+) -> None:
+    """Fill `codes`, (pieces, rows), for one panel and `count` rows from `start`."""
+    for piece in range(plan.panel_start[panel], plan.panel_start[panel + 1]):
+        own = codes[piece - plan.panel_start[panel]]
+        # `look_up` reads up to three codes past the last row.
+        for row in range(count + 3):
+            own[row] = 0
+        for test in range(plan.test_start[piece], plan.test_stop[piece]):
+            mark_failures(edges, plan.test_edge[test], binned, start, own[:count], plan.test_bit[test])
 
 
 @kernel
@@ -56,14 +66,17 @@ def count_codes(
     background: Binned, weights: Floats, counts: Floats, scratch: Scratch,
 ) -> None:  # fmt: skip
     """Add up the background's weight on each code of some panels. `counts` begins at code `origin`."""
-    for start in range(0, len(weights), BLOCK):
-        block = weights[start : start + BLOCK]
-        codes = scratch.codes[0, : len(block)]
-        for piece in range(plan.panel_start[first], plan.panel_start[last]):
-            _encode(edges, plan, piece, background, start, codes)
-            own = counts[plan.code_start[piece] - origin :]
+    codes = scratch.codes
+    for panel in range(first, last):
+        starts = plan.code_start[plan.panel_start[panel] : plan.panel_start[panel + 1]]
+        for start in range(0, len(weights), BLOCK):
+            block = weights[start : start + BLOCK]
+            _encode(edges, plan, panel, background, start, len(block), codes)
+            # Neighbouring rows often share a code, so taking the pieces in turn avoids waiting on one sum.
             for row in range(len(block)):
-                own[codes[row]] += block[row]
+                weight = block[row]
+                for piece in range(len(starts)):
+                    counts[np.uint64(starts[piece] - origin + codes[piece, row])] += weight
 
 
 @helper
@@ -186,25 +199,34 @@ def look_up(
     edges: Edges, plan: Plan, first: int, last: int, tables: Floats,
     rows: Binned, first_row: int, last_row: int, values: Floats, scratch: Scratch,
 ) -> None:  # fmt: skip
-    """Add some panels' contributions to `values`, (rows, players). `tables` begins with panel `first`."""
-    origin, sums, codes = plan.code_start[plan.panel_start[first]], scratch.leaf_table, scratch.codes
+    """Add some panels' contributions to `values`, (players, rows). `tables` begins with panel `first`."""
+    origin, sums, codes = plan.code_start[plan.panel_start[first]], scratch.sums, scratch.codes
     for panel in range(first, last):
-        begin = plan.panel_start[panel]
-        starts = plan.code_start[begin : plan.panel_start[panel + 1]]
-        players, n_lanes = plan.lane_player[panel], 0
-        while n_lanes < LANES and players[n_lanes] >= 0:
-            n_lanes += 1
+        starts = plan.code_start[plan.panel_start[panel] : plan.panel_start[panel + 1]]
         for start in range(first_row, last_row, BLOCK):
             count = min(BLOCK, last_row - start)
-            for piece in range(len(starts)):
-                _encode(edges, plan, begin + piece, rows, start, codes[piece, :count])
-            for row in range(count):
-                lower = upper = filled(0.0)
-                for piece in range(len(starts)):
-                    at = 2 * (starts[piece] - origin + codes[piece, row])
-                    lower, upper = lower + load(tables, at), upper + load(tables, at + 1)
-                store(sums, 0, lower)
-                store(sums, 1, upper)
-                own = values[np.uint64(start + row)]
-                for lane in range(n_lanes):
-                    own[np.uint64(players[lane])] += sums[lane]
+            _encode(edges, plan, panel, rows, start, count, codes)
+            for tile in range(0, count, TILE):
+                size = min(TILE, count - tile)
+                # Four rows at a time keep more loads in flight.
+                for row in range(0, size, 4):
+                    a0 = a1 = b0 = b1 = c0 = c1 = d0 = d1 = filled(0.0)
+                    for piece in range(len(starts)):
+                        begin, own = starts[piece] - origin, codes[piece]
+                        at = np.uint64(tile + row)
+                        a, b = 2 * (begin + own[at]), 2 * (begin + own[at + np.uint64(1)])
+                        c, d = 2 * (begin + own[at + np.uint64(2)]), 2 * (begin + own[at + np.uint64(3)])
+                        a0, a1 = a0 + load(tables, a), a1 + load(tables, a + 1)
+                        b0, b1 = b0 + load(tables, b), b1 + load(tables, b + 1)
+                        c0, c1 = c0 + load(tables, c), c1 + load(tables, c + 1)
+                        d0, d1 = d0 + load(tables, d), d1 + load(tables, d + 1)
+                    for offset, vector in enumerate((a0, a1, b0, b1, c0, c1, d0, d1)):
+                        store(sums, 2 * row + offset, vector)
+                for lane in range(LANES):
+                    if plan.lane_player[panel, lane] >= 0:
+                        target = values[plan.lane_player[panel, lane], start + tile :]
+                        for vector in range(size // WIDTH):
+                            column = strided(sums, vector * WIDTH * LANES + lane, LANES)
+                            store(target, vector, load(target, vector) + column)
+                        for row in range(size - size % WIDTH, size):
+                            target[row] += sums[row * LANES + lane]

@@ -38,7 +38,7 @@ class Tables:
         self._counts: dict[int, Floats] = {}
 
     def add(self, rows: Binned, values: Floats, threads: int) -> float:
-        """Add the leaves' contributions to `values`, and return their share of the base value."""
+        """Add the leaves' contributions to `values`, (players, rows), and return their share of the base value."""
         largest_batch = max(self._panel_code[last] - self._panel_code[first] for first, last in self._batches)
         tables = vector_space(2 * int(largest_batch))
         expected = np.empty(len(self._plan.first_leaf))
@@ -73,4 +73,4 @@ class Tables:
                 self._edges, self._plan, first, last, tables, rows, start, stop, values, scratch
             )
 
-        in_parallel(work, 0, len(values), threads, least=BLOCK)
+        in_parallel(work, 0, rows.shape[1], threads, least=BLOCK)

@@ -55,6 +55,21 @@ def load(typing: Any, array: Any, index: Any) -> Any:
 
 
 @_intrinsic
+def strided(typing: Any, array: Any, start: Any, step: Any) -> Any:
+    """Every `step`-th number from `start`. Left to itself, LLVM uses gather instructions, which are slower."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        vector, at = _VECTOR(None), arguments[1]
+        for lane in range(WIDTH):
+            vector = builder.insert_element(vector, builder.load(builder.gep(data, [at])), _INDEX(lane))
+            at = builder.add(at, arguments[2])
+        return vector
+
+    return _vector(array, types.intp, types.intp), build
+
+
+@_intrinsic
 def store(typing: Any, array: Any, index: Any, vector: Any) -> Any:
     """Overwrite the `index`-th vector of a contiguous float64 array."""
 
