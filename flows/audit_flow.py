@@ -63,9 +63,8 @@ def run_flow(audit: Audit, name: str, audit_file: Path, progress: Progress) -> E
     def as_task(stage: str, work: Callable[[], T], /) -> T:
         stages.append(stage)
         with progress(stage):
-            task(lambda: guarded(work), name=stage, cache_policy=NO_CACHE, persist_result=False)(
-                return_state=True
-            )
+            as_prefect_task = task(name=stage, cache_policy=NO_CACHE, persist_result=False)
+            as_prefect_task(lambda: guarded(work))(return_state=True)
             if failures:
                 raise failures[0]
         result: T = results.pop()

@@ -1,7 +1,7 @@
 """`audit`: the Python entry point. Heavy libraries are imported late, so that bad input is refused quickly."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from governance import environment
 
 if TYPE_CHECKING:
+    from governance.checks.measurement import Check
     from governance.evidence.document import Evidence
 
 # Given a stage's name, a context that lasts as long as that stage.
@@ -23,6 +24,7 @@ def audit(
     *,
     data: AnyPath | None = None,
     trust_model_code: bool = False,
+    checks: Sequence["Check"] = (),
     progress: Progress = nullcontext,
 ) -> "Evidence":
     """Run an audit as a Prefect flow, and issue the model's next card.
@@ -33,6 +35,7 @@ def audit(
         model: A fitted model, or a function from a DataFrame to scores. It replaces the file's `model`.
         data: A table that replaces the file's `data.path`.
         trust_model_code: Allow a pickle or an MLflow pyfunc model to be loaded, which runs its code.
+        checks: Your own checks, which run after the built-in ones and are judged with them.
         progress: Called with each stage's name; the context that it returns lasts as long as the stage.
 
     Raises:
@@ -46,4 +49,4 @@ def audit(
 
     from .orchestration import run_audit
 
-    return run_audit(path, spec, workspace, model, trust_model_code, progress)
+    return run_audit(path, spec, workspace, model, trust_model_code, checks, progress)

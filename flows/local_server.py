@@ -38,7 +38,7 @@ def prefect_server(workspace: Workspace) -> Iterator[Server | None]:
         # Otherwise the import creates ~/.prefect.
         os.environ["PREFECT_HOME"] = str(workspace.prefect)
     for variable in ("NO_PROXY", "no_proxy"):
-        exempt = os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or ""  # noqa: SIM112
+        exempt = os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or ""
         if "127.0.0.1" not in exempt and exempt != "*":
             os.environ[variable] = f"{exempt},127.0.0.1".lstrip(",")
 

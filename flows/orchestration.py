@@ -1,9 +1,11 @@
 """Take in an audit's inputs, start Prefect, and run the flow."""
 
 import os
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
+from governance.checks.measurement import Check
 from governance.evidence.document import Evidence
 from governance.pipeline.intake import take_in
 from governance.spec.audit import AuditSpec
@@ -19,13 +21,16 @@ def run_audit(
     folder: AnyPath | None,
     model: object,
     trust_code: bool,
+    checks: Sequence[Check],
     progress: Progress,
 ) -> Evidence:
     workspace = Workspace.at(folder)
     with ExitStack() as stack:
         # Prefect keeps its state in the workspace, so bad input has to be refused before it starts.
         with progress("Read the data"):
-            intake = stack.enter_context(take_in(audit_file, spec, workspace, model, trust_code=trust_code))
+            intake = stack.enter_context(
+                take_in(audit_file, spec, workspace, model, trust_code=trust_code, own_checks=checks)
+            )
         with progress("Start Prefect"):
             workspace.create()
             os.environ.setdefault("MPLCONFIGDIR", str(workspace.cache / "matplotlib"))

@@ -25,9 +25,7 @@ WorkspaceOption = Annotated[
 JsonOption = Annotated[
     bool, typer.Option("--json", help="Print one JSON object, and nothing else, on standard output.")
 ]
-DebugOption = Annotated[
-    bool, typer.Option("--debug", help="Show logs and tracebacks. They may quote personal data.")
-]
+DebugOption = Annotated[bool, typer.Option("--debug", help="Show logs and tracebacks. They may quote personal data.")]
 
 
 @app.command()
@@ -40,9 +38,7 @@ def demo(workspace: WorkspaceOption = None, as_json: JsonOption = False, debug: 
         from ..auditing import audit
 
         audit_file = write_demo(Workspace.at(workspace))
-        terminal.report(
-            audit(audit_file, workspace, progress=terminal.stage), also={"Audit file": audit_file}
-        )
+        terminal.report(audit(audit_file, workspace, progress=terminal.stage), also={"Audit file": audit_file})
 
 
 @app.command()
@@ -50,12 +46,8 @@ def init(
     data: Annotated[Path, typer.Argument(help="A CSV or Parquet file.")],
     target: Annotated[str, typer.Option(metavar="COLUMN", help="The column that the model predicts.")],
     out: Annotated[Path, typer.Option(metavar="FILE", help="The audit file to write.")] = Path("audit.yaml"),
-    columns: Annotated[
-        str | None, typer.Option(help="Comma-separated names, for a file with no header line.")
-    ] = None,
-    decimal: Annotated[
-        str | None, typer.Option(help="The decimal mark, where the file is ambiguous.")
-    ] = None,
+    columns: Annotated[str | None, typer.Option(help="Comma-separated names, for a file with no header line.")] = None,
+    decimal: Annotated[str | None, typer.Option(help="The decimal mark, where the file is ambiguous.")] = None,
     encoding: Annotated[str | None, typer.Option(help="The file's encoding, if it is not UTF-8.")] = None,
     workspace: WorkspaceOption = None,
     as_json: JsonOption = False,
@@ -77,14 +69,10 @@ def init(
 @app.command()
 def run(
     audit_file: Annotated[Path, typer.Argument(metavar="AUDIT.yaml", help="The audit file.")],
-    data: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A table that replaces data.path.")
-    ] = None,
+    data: Annotated[Path | None, typer.Option(metavar="FILE", help="A table that replaces data.path.")] = None,
     trust_model_code: Annotated[
         bool,
-        typer.Option(
-            "--trust-model-code", help="Load a pickle or an MLflow pyfunc model, which runs its code."
-        ),
+        typer.Option("--trust-model-code", help="Load a pickle or an MLflow pyfunc model, which runs its code."),
     ] = False,
     workspace: WorkspaceOption = None,
     as_json: JsonOption = False,
@@ -95,9 +83,7 @@ def run(
         from ..auditing import audit
 
         terminal.report(
-            audit(
-                audit_file, workspace, data=data, trust_model_code=trust_model_code, progress=terminal.stage
-            )
+            audit(audit_file, workspace, data=data, trust_model_code=trust_model_code, progress=terminal.stage)
         )
 
 

@@ -24,7 +24,6 @@ def session(*, as_json: bool, debug: bool) -> Iterator[Terminal]:
     environment.prepare()
     terminal = Terminal(as_json=as_json)
     if debug:
-        logging.basicConfig()
         logging.getLogger("governance").setLevel(logging.DEBUG)
         logging.getLogger("governance").addHandler(logging.StreamHandler())
     else:

@@ -48,9 +48,7 @@ class Terminal:
                 yield
         else:
             yield
-        self._err.print(
-            Text.assemble(("✓ ", "green"), f"{name:<24}", (f"{time.perf_counter() - start:5.1f} s", "dim"))
-        )
+        self._err.print(Text.assemble(("✓ ", "green"), f"{name:<24}", (f"{time.perf_counter() - start:5.1f} s", "dim")))
 
     def report(self, evidence: "Evidence", also: Mapping[str, Path] | None = None) -> None:
         from governance.report.verdict import verdict_sentence
@@ -60,9 +58,7 @@ class Terminal:
             self._print_json(evidence.model_dump(mode="json"))
             return
         model, out = evidence.model, self._out
-        out.print(
-            f"\n{model.name}: card {evidence.card_version}, model version {model.version}", style="bold"
-        )
+        out.print(f"\n{model.name}: card {evidence.card_version}, model version {model.version}", style="bold")
         verdict = (f"Verdict: {evidence.verdict}", f"bold {_COLOURS[evidence.verdict]}")
         out.print(Text.assemble(verdict, f". {verdict_sentence(evidence)}\n"))
         findings = Table.grid(padding=(0, 2))
@@ -70,18 +66,14 @@ class Terminal:
         findings.add_column(no_wrap=True)
         findings.add_column(overflow="fold")
         for each in evidence.findings:
-            status = Text(
-                each.status.replace("not_applicable", "n/a"), style=_COLOURS.get(each.status, "dim")
-            )
+            status = Text(each.status.replace("not_applicable", "n/a"), style=_COLOURS.get(each.status, "dim"))
             findings.add_row(status, each.code, Text(each.message, style="" if each.advice else "dim"))
         out.print(findings)
         out.print()
         for caveat in evidence.caveats:
             out.print(f"Note: {caveat}")
         files = evidence.files.model_dump() if evidence.files else {}
-        paths = {name.capitalize(): files.get(name) for name in ("card", "evidence", "attributions")} | dict(
-            also or {}
-        )
+        paths = {name.capitalize(): files.get(name) for name in ("card", "evidence", "attributions")} | dict(also or {})
         for label, path in paths.items():
             if path:
                 out.print(f"{label + ':':<14}{path}", soft_wrap=True)

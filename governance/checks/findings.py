@@ -36,9 +36,7 @@ def verdict_of(findings: Iterable[Finding], policy: Policy) -> Verdict:
     """`incomplete` outranks `fail`: a failure can be accepted knowingly, but a gap cannot."""
     statuses = set()
     for finding in findings:
-        if finding.status == "error" or (
-            finding.status == "inconclusive" and policy.rules[finding.code].required
-        ):
+        if finding.status == "error" or (finding.status == "inconclusive" and policy.rules[finding.code].required):
             return "incomplete"
         statuses.add(finding.status)
     return "fail" if "fail" in statuses else "warn" if "warn" in statuses else "pass"

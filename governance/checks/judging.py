@@ -53,9 +53,7 @@ def _require_substance(measurement: Measurement) -> None:
 def judge(outcomes: Sequence[Outcome], policy: Policy) -> Judgement:
     measured = [result for _, result in outcomes if isinstance(result, Measurement)]
     observations = [each for result in measured for topic in result.topics for each in topic.observations]
-    tested = {
-        id(each): each.p_value for each in observations if each.p_value is not None and each.enough_data
-    }
+    tested = {id(each): each.p_value for each in observations if each.p_value is not None and each.enough_data}
     adjusted = dict(zip(tested, holm(list(tested.values())), strict=True))
 
     findings, records = [], []
@@ -66,9 +64,7 @@ def judge(outcomes: Sequence[Outcome], policy: Policy) -> Judgement:
         else:
             findings += [_finding(check.code, topic, adjusted, policy) for topic in result.topics]
             records.append(
-                CheckRecord(
-                    code=check.code, title=check.title, method=result.method, exhibits=result.exhibits
-                )
+                CheckRecord(code=check.code, title=check.title, method=result.method, exhibits=result.exhibits)
             )
     findings.sort(key=lambda finding: BY_SEVERITY.index(finding.status))
     metrics = {name: estimate for result in measured for name, estimate in result.metrics.items()}
@@ -103,7 +99,7 @@ def _finding(code: str, topic: Topic, adjusted: dict[int, float], policy: Policy
         code=code,
         status=status,
         columns=list(dict.fromkeys(topic.columns + ([] if status == "pass" else blamed))),
-        message=message,
+        message=f"{topic.subject}: {message}" if topic.subject else message,
         advice=None if status == "pass" else advice,
         figure=first.figure,
         limit=rule.limits[first.limit] if first.limit else None,
@@ -114,6 +110,4 @@ def _finding(code: str, topic: Topic, adjusted: dict[int, float], policy: Policy
 def _joined(observations: list[Observation]) -> str:
     statements = list(dict.fromkeys(each.statement for each in observations))
     more = len(statements) - MOST_STATEMENTS
-    return " ".join(statements[:MOST_STATEMENTS]) + (
-        f" The card's tables show {more} more." if more > 0 else ""
-    )
+    return " ".join(statements[:MOST_STATEMENTS]) + (f" The card's tables show {more} more." if more > 0 else "")

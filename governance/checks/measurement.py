@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 import pandas as pd
 
@@ -15,6 +16,7 @@ from governance.serving.scoring import Scores
 from governance.spec.audit import AuditSpec
 from governance.spec.policy import Rule
 
+T = TypeVar("T")
 Limits = Mapping[str, float]
 
 
@@ -34,6 +36,15 @@ class Audited:
     scores: Scores
     # None for a vendor's score.
     attributions: PortfolioAttributions | None
+
+    _remembered: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
+
+    def once(self, compute: Callable[["Audited"], T]) -> T:
+        """Work that several checks need, done for the first that asks."""
+        if compute not in self._remembered:
+            self._remembered[compute] = compute(self)
+        result: T = self._remembered[compute]
+        return result
 
     def require_model(self) -> PortfolioAttributions:
         if self.attributions is None:
@@ -72,6 +83,8 @@ class Topic:
     columns: list[str] = field(default_factory=list)
     # What to say if all is well. By default, the first observation's statement.
     all_clear: str | None = None
+    # Opens the message, where a check has several findings: "Sex", for example.
+    subject: str | None = None
 
 
 @dataclass(frozen=True)

@@ -68,7 +68,5 @@ def declared_clauses(spec: AuditSpec) -> list[Clause]:
             values = sorted({label_key(code) for code in entry.values})
             clauses.append(Clause(column=name, rule="values", declared=True, values=values))
         if entry.range is not None and entry.range != (None, None):
-            clauses.append(
-                Clause(column=name, rule="range", declared=True, low=entry.range[0], high=entry.range[1])
-            )
+            clauses.append(Clause(column=name, rule="range", declared=True, low=entry.range[0], high=entry.range[1]))
     return clauses

@@ -158,9 +158,7 @@ def _rows(table: Table, spec: AuditSpec, target: Target) -> Rows:
     for name in frame.columns.difference(data.exclude):
         if is_numeric(frame[name]):
             # Tree libraries compute in float32, where anything larger is infinite.
-            _refuse(
-                table, name, np.abs(frame[name].to_numpy()) > 3e38, "is infinite", "Mend it or leave it empty"
-            )
+            _refuse(table, name, np.abs(frame[name].to_numpy()) > 3e38, "is infinite", "Mend it or leave it empty")
     for name in filter(None, (data.id, spec.model.score)):
         _refuse(table, name, frame[name].isna().to_numpy(), "is empty", "Fill it, or remove the row")
     return Rows(
@@ -192,9 +190,7 @@ def _refuse(table: Table, name: str, bad: Mask, problem: str, remedy: str) -> No
 def _usable(table: Table, rows: Rows, spec: AuditSpec, notes: list[str]) -> Mask:
     """The rows that can teach or test a model. The others are counted in the notes."""
     if spec.data.exposure:
-        _refuse(
-            table, spec.data.target, rows.outcome < 0, "is negative", "With exposure it must be zero or more"
-        )
+        _refuse(table, spec.data.target, rows.outcome < 0, "is negative", "With exposure it must be zero or more")
     usable = np.ones(len(rows), dtype=bool)
     reasons = {
         "no outcome": np.isnan(rows.outcome),
@@ -203,9 +199,7 @@ def _usable(table: Table, rows: Rows, spec: AuditSpec, notes: list[str]) -> Mask
     }
     for reason, unusable in reasons.items():
         if count := int((unusable & usable).sum()):
-            notes.append(
-                f"{counted(count, 'row')} of {table.source.name} with {reason}: not trained or tested on."
-            )
+            notes.append(f"{counted(count, 'row')} of {table.source.name} with {reason}: not trained or tested on.")
         usable &= ~unusable
     if usable.sum() < FEWEST_ROWS:
         raise InputError(
@@ -215,9 +209,7 @@ def _usable(table: Table, rows: Rows, spec: AuditSpec, notes: list[str]) -> Mask
     return usable
 
 
-def _split(
-    table: Table, everyone: Rows, usable: Mask, spec: AuditSpec, notes: list[str]
-) -> tuple[Rows, Rows, str]:
+def _split(table: Table, everyone: Rows, usable: Mask, spec: AuditSpec, notes: list[str]) -> tuple[Rows, Rows, str]:
     rows, data = everyone.take(usable), spec.data
     if spec.model.score and not data.time:
         return rows, rows, "Nothing is trained for a vendor's score, so every row is a test row."
@@ -248,15 +240,11 @@ def _require_outcomes(path: Path, side: str, rows: Rows, spec: AuditSpec) -> Non
         problem = f"the {side} rows all have the same '{spec.data.target}'"
         if not len(rows):
             problem = f"no {side} rows are left once each id is kept on one side"
-        raise InputError(
-            f"{path}: {problem}. Supply more rows, or change 'data.id', 'data.time' or 'data.test'."
-        )
+        raise InputError(f"{path}: {problem}. Supply more rows, or change 'data.id', 'data.time' or 'data.test'.")
 
 
 def _note_shared_ids(train: Rows, test: Rows, spec: AuditSpec, notes: list[str]) -> None:
     if name := spec.data.id:
         shared = int(test.frame[name].astype("str").isin(train.frame[name].astype("str")).sum())
         if shared:
-            notes.append(
-                f"{counted(shared, 'test row')} share an id with a training row, which flatters the results."
-            )
+            notes.append(f"{counted(shared, 'test row')} share an id with a training row, which flatters the results.")

@@ -14,9 +14,7 @@ def read_times(table: Table, name: str, form: Format) -> pd.Series:
     if is_text(column):
         distinct = pd.Series(column.dropna().unique(), dtype="str")
         day_first = not form.date and _day_first(distinct, form, where)
-        dates = pd.to_datetime(
-            distinct, format=form.date or "mixed", dayfirst=day_first, utc=True, errors="coerce"
-        )
+        dates = pd.to_datetime(distinct, format=form.date or "mixed", dayfirst=day_first, utc=True, errors="coerce")
         # A date without a year, such as Dec-15, is parsed into the year 1.
         column = column.map(dates.where(dates.dt.year > 1800).set_axis(distinct))
     if column.isna().any():
@@ -35,9 +33,7 @@ def _day_first(dates: pd.Series, form: Format, where: str) -> bool:
     if form.day_first is not None:
         possible &= {form.day_first}
     if not possible or len(parts) < len(dates):
-        raise InputError(
-            f"{where} mixes ways of writing dates, or contradicts 'data.format.day_first'. Use one."
-        )
+        raise InputError(f"{where} mixes ways of writing dates, or contradicts 'data.format.day_first'. Use one.")
     if len(possible) == 2:
         raise InputError(f"{where} may put the day or the month first. Set 'data.format.day_first'.")
     return possible.pop()

@@ -87,9 +87,7 @@ def _columns(path: Path, body: str, width: int, separator: str, skipped: int) ->
         table = pyarrow.csv.read_csv(
             pa.BufferReader((body + "\n").encode()),
             # Only the single-threaded reader knows the number of a bad row.
-            read_options=pyarrow.csv.ReadOptions(
-                column_names=positions, use_threads=False, block_size=1 << 24
-            ),
+            read_options=pyarrow.csv.ReadOptions(column_names=positions, use_threads=False, block_size=1 << 24),
             parse_options=pyarrow.csv.ParseOptions(
                 delimiter=separator, newlines_in_values=True, invalid_row_handler=on_ragged
             ),

@@ -38,15 +38,11 @@ def why_unusable(column: pd.Series, rows: Rows, spec: AuditSpec) -> str | None:
     return None
 
 
-def choose_features(
-    train: Rows, spec: AuditSpec, model_features: Sequence[str] | None, notes: list[str]
-) -> list[str]:
+def choose_features(train: Rows, spec: AuditSpec, model_features: Sequence[str] | None, notes: list[str]) -> list[str]:
     """The inputs. Any column left out for its content is named in the notes."""
     if model_features is not None:
         if spec.data.target in model_features:
-            raise InputError(
-                f"The model takes the target '{spec.data.target}' as an input. Correct 'data.target'."
-            )
+            raise InputError(f"The model takes the target '{spec.data.target}' as an input. Correct 'data.target'.")
         return list(model_features)
     taken = {*spec.roles().values(), *spec.protected, *spec.data.exclude}
     candidates = spec.data.features or [name for name in train.frame.columns if name not in taken]
@@ -60,11 +56,7 @@ def choose_features(
         if reason and spec.data.features:
             raise InputError(f"'{name}' cannot be an input ({reason}). Remove it from 'data.features'.")
         (left_out.setdefault(reason, []) if reason else features).append(name)
-    notes += [
-        f"Not used as inputs ({reason}): {listed(names, most=40)}." for reason, names in left_out.items()
-    ]
+    notes += [f"Not used as inputs ({reason}): {listed(names, most=40)}." for reason, names in left_out.items()]
     if not features:
-        raise InputError(
-            f"{spec.data.path}: no column is left to learn from. Name the inputs in 'data.features'."
-        )
+        raise InputError(f"{spec.data.path}: no column is left to learn from. Name the inputs in 'data.features'.")
     return features

@@ -35,9 +35,8 @@ class Grouping:
             order = _band_names(self.edges)
             groups = pd.cut(column, [-np.inf, *self.edges, np.inf], right=False, labels=order).astype(object)
         else:
-            names = self.names | {
-                key: text for key, text in commonest_spellings(column).items() if key not in self.names
-            }
+            spellings = commonest_spellings(column)
+            names = self.names | {key: text for key, text in spellings.items() if key not in self.names}
             order, groups = list(names.values()), label_keys(column).map(names)
         groups = groups.where(groups.notna(), UNKNOWN)
         return groups.astype(pd.CategoricalDtype(list(dict.fromkeys([*order, UNKNOWN]))))
@@ -45,15 +44,14 @@ class Grouping:
 
 def learn_grouping(name: str, frame: pd.DataFrame, spec: AuditSpec) -> Grouping:
     column, declared = frame[name], spec.protected[name]
-    labels = {
-        label_key(code): text for code, text in ((spec.entry(name).values or {}) | declared.labels).items()
-    }
+    labels = {label_key(code): text for code, text in ((spec.entry(name).values or {}) | declared.labels).items()}
     edges = sorted(set(declared.bands or []))
     if not edges and not labels and is_numeric(column) and column.nunique() > MOST_CODES:
         is_age = _AGE.search(f"{name} {spec.label(name)}".lower()) and 25 <= column.median() <= 80
         quartiles = {float(f"{edge:.3g}") for edge in column.quantile([0.25, 0.5, 0.75])}
         edges = AGE_BANDS if is_age else sorted(quartiles)
-    names = {} if edges else commonest_spellings(column) | labels
+    spellings = {} if edges else commonest_spellings(column)
+    names = {key: f"Code {text}" if labels else text for key, text in spellings.items()} | labels
 
     reference = None
     if declared.reference is not None:

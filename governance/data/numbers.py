@@ -55,11 +55,7 @@ def read_numbers(
     decorated, codes = [], []
     for name, column in columns.items():
         distinct = pd.Series(column.dropna().unique(), dtype="str")
-        if (
-            name not in required
-            and distinct.str.fullmatch(r"\d+").all()
-            and distinct.str.fullmatch(_CODE).any()
-        ):
+        if name not in required and distinct.str.fullmatch(r"\d+").all() and distinct.str.fullmatch(_CODE).any():
             codes.append(name)
         elif distinct.str.fullmatch(_WHOLE).all():
             numbers[name] = _converted(column, ".")

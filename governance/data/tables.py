@@ -93,9 +93,7 @@ def is_numeric(column: pd.Series) -> bool:
 def _read_parquet(path: Path) -> tuple[list[str], list[pa.ChunkedArray], list[str]]:
     table = pyarrow.parquet.ParquetFile(path).read()
     # pandas stores a nameless index as a column; it is not part of the user's data.
-    table = table.select(
-        [i for i, name in enumerate(table.column_names) if not name.startswith("__index_level_")]
-    )
+    table = table.select([i for i, name in enumerate(table.column_names) if not name.startswith("__index_level_")])
     if nested := [field.name for field in table.schema if pa.types.is_nested(field.type)]:
         raise InputError(f"{path}: column {listed(nested)} holds lists or records. Export flat columns.")
     return table.column_names, table.columns, ["Read as Parquet."]

@@ -39,7 +39,7 @@ class Target:
                 f"{table.path}: column '{self.column}' has a class in data row {strangers[0]} "
                 "that 'data.path' does not have. Use the same labels in both files."
             )
-        return positions.to_numpy(dtype=float)
+        return np.asarray(positions, dtype=np.float64)
 
 
 def learn_target(table: Table, spec: AuditSpec) -> Target:

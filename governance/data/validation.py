@@ -55,9 +55,7 @@ def validate(frame: pd.DataFrame, clauses: list[Clause]) -> list[ClauseResult]:
     results = []
     for name, clause in zip(columns, clauses, strict=True):
         if (broken := counts.get(name)) is None:
-            raise InputError(
-                f"Column '{clause.column}' does not have the type that the contract expects. Mend it."
-            )
+            raise InputError(f"Column '{clause.column}' does not have the type that the contract expects. Mend it.")
         results.append(ClauseResult(clause, len(frame), int(broken)))
     return results
 
@@ -72,8 +70,6 @@ def _expectation(column: str, clause: Clause) -> Any:
         case "present":
             return gxe.ExpectColumnValuesToNotBeNull(column=column)
         case "range":
-            return gxe.ExpectColumnValuesToBeBetween(
-                column=column, min_value=clause.low, max_value=clause.high
-            )
+            return gxe.ExpectColumnValuesToBeBetween(column=column, min_value=clause.low, max_value=clause.high)
         case "values":
             return gxe.ExpectColumnValuesToBeInSet(column=column, value_set=clause.values)

@@ -184,9 +184,7 @@ def _caveats(audited: Audited, issue: Issue) -> list[str]:
         caveats.append(f"No positive class was declared, so “{model.target.classes[1]}” was assumed.")
     if rule and rule.threshold_assumed:
         basis = (
-            "splits the training rows in half"
-            if spec.task == "regression"
-            else "matches the training rows' event rate"
+            "splits the training rows in half" if spec.task == "regression" else "matches the training rows' event rate"
         )
         caveats.append(
             f"No decision threshold was declared, so {number(rule.threshold, 6)} was assumed, which {basis}. "
@@ -197,19 +195,13 @@ def _caveats(audited: Audited, issue: Issue) -> list[str]:
     if used := [spec.label(name) for name in spec.protected if name in model.features]:
         caveats.append(f"The model takes protected attributes as inputs: {listed(used)}.")
     if model.origin not in ("trained", "vendor"):
-        caveats.append(
-            "The model was trained elsewhere. If it has seen the test rows, its results here are flattered."
-        )
+        caveats.append("The model was trained elsewhere. If it has seen the test rows, its results here are flattered.")
     if model.scorer and not issue.stored:
         caveats.append("The model itself is not in the registry, because it is code or holds people's rows.")
     if spec.data.weight:
-        caveats.append(
-            "Weights count as sampling weights: for intervals and tests, each row is one observation."
-        )
+        caveats.append("Weights count as sampling weights: for intervals and tests, each row is one observation.")
     if audited.dataset.test.people < len(audited.dataset.test):
-        caveats.append(
-            "Some test rows share an id. Intervals treat rows as independent, so they may be too narrow."
-        )
+        caveats.append("Some test rows share an id. Intervals treat rows as independent, so they may be too narrow.")
     unused = {
         "fairness.stratify": spec.fairness.stratify,
         "rules": spec.rules,

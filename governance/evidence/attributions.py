@@ -8,6 +8,7 @@ from governance.exhibits import Axis, BarChart, Exhibit
 from governance.portfolio.attributions import PortfolioAttributions
 from governance.portfolio.beeswarm import beeswarm
 from governance.portfolio.composites import composites
+from governance.portfolio.interactions import interaction_table
 from governance.portfolio.view import View
 from governance.privacy import SMALLEST_GROUP
 from governance.serving.model import ServedModel
@@ -20,10 +21,10 @@ FEWEST_PEOPLE = 4 * SMALLEST_GROUP
 
 _CONDITIONAL = "How much does knowing each input change the expected score, given how the inputs go together?"
 QUESTIONS = {
-    "interventional": "How much does each input move the score, compared with taking its value from another row?",
-    "path": "How much does each input move the score, following the trees' own split frequencies where it is unknown?",
-    "asymmetric": "How much does each input move the score, when the declared causes are credited before their effects?",
-    "causal": "How much would setting each input move the score, directly and through the inputs it is declared to cause?",
+    "interventional": "How much does each input move the score, compared with a value from another row?",
+    "path": "How much does each input move the score, if unknown inputs follow the trees' own counts?",
+    "asymmetric": "How much does each input move the score, if declared causes are credited before their effects?",
+    "causal": "How much would setting each input move the score, directly and through its declared effects?",
 }
 
 
@@ -32,9 +33,7 @@ def summarise(
 ) -> AttributionFacts:
     view = View.of(attributions, model, spec, probabilities=scores.are_probabilities)
     weight = attributions.explained.rows.weight
-    sizes = np.average(
-        np.abs(attributions.values).mean(axis=2), axis=0, weights=weight if weight.any() else None
-    )
+    sizes = np.average(np.abs(attributions.values).mean(axis=2), axis=0, weights=weight if weight.any() else None)
     order = [int(player) for player in np.argsort(-sizes, kind="stable")]
     names, enough = list(attributions.players), len(view.values) >= FEWEST_PEOPLE
     importance = [
@@ -52,6 +51,7 @@ def summarise(
             beeswarm(view, order[:MOST_SHOWN]),
             *composites(view, scores.rule.threshold if scores.rule else None),
         ]
+        exhibits += interaction_table(attributions, view)
     return AttributionFacts(
         method=spec.attribution.method,
         question=QUESTIONS.get(spec.attribution.method, _CONDITIONAL),
@@ -90,9 +90,7 @@ def _notes(
 ) -> list[str]:
     explained, total = len(attributions.positions), len(dataset.portfolio)
     against = (
-        "the trees' own counts"
-        if spec.attribution.method == "path"
-        else f"all {len(dataset.train):,} training rows"
+        "the trees' own counts" if spec.attribution.method == "path" else f"all {len(dataset.train):,} training rows"
     )
     notes = [f"All {total:,} rows of the portfolio were explained, against {against}."]
     if explained < total:
@@ -106,8 +104,7 @@ def _notes(
     else:
         error = attributions.largest_error
         notes.append(
-            "The values are estimates"
-            + (f", with standard errors of at most {number(error, 2)}." if error else ".")
+            "The values are estimates" + (f", with standard errors of at most {number(error, 2)}." if error else ".")
         )
     if view.shown_class:
         notes.append(f"The beeswarm and the waterfalls show class {view.shown_class}.")

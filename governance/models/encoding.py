@@ -29,10 +29,8 @@ def _encoded(column: pd.Series, categories: list[str] | None) -> pd.Series:
     if categories is None:
         return column.mask(column.isna(), float("nan")).astype("float64")
     keys = label_keys(column)
-    codes = keys.map({label_key(category): code for code, category in enumerate(categories)}).astype(
-        "float64"
-    )
+    codes = keys.map({label_key(category): code for code, category in enumerate(categories)}).astype("float64")
     if OTHER in categories:
         codes = codes.mask(codes.isna() & keys.notna(), categories.index(OTHER))
-    encoded = pd.Categorical.from_codes(codes.fillna(-1).to_numpy(dtype=int), categories=pd.Index(categories))
+    encoded = pd.Categorical.from_codes(codes.fillna(-1).astype(int), categories=pd.Index(categories))
     return pd.Series(encoded, index=column.index)

@@ -31,9 +31,7 @@ class Scorer:
     def prepare(self, frame: pd.DataFrame) -> pd.DataFrame:
         if self.encoded:
             return encode(frame, self.inputs)
-        return frame[[each.name for each in self.inputs]].set_axis(
-            [each.alias for each in self.inputs], axis=1
-        )
+        return frame[[each.name for each in self.inputs]].set_axis([each.alias for each in self.inputs], axis=1)
 
     def predict(self, frame: pd.DataFrame) -> Floats:
         """One column for a binary or regression task, else one per class."""

@@ -1,18 +1,21 @@
 """Read everything that an audit is given, and refuse what is unusable, before anything is written."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from governance.checks.catalogue import CHECKS
+from governance.checks.catalogue import built_in_checks
+from governance.checks.measurement import Check
 from governance.data.dataset import Dataset, load_dataset
 from governance.data.groups import Grouping, learn_grouping
+from governance.errors import InputError
 from governance.portfolio.attributions import players_of
 from governance.records import file_digest
 from governance.report.pdf import require_weasyprint
 from governance.serving import sources
+from governance.serving.version import VersionRecord
 from governance.spec.audit import AuditSpec
 from governance.spec.policy import Policy, read_policy
 from governance.workspace import Workspace
@@ -22,18 +25,31 @@ from governance.workspace import Workspace
 class Intake:
     spec: AuditSpec
     audit_file_sha256: str
+    checks: list[Check]
     policy: Policy
     dataset: Dataset
     groupings: list[Grouping]
     # None where the audit trains the model, or has only a vendor's score.
     brought: sources.Brought | None
 
+    @property
+    def stored(self) -> VersionRecord | None:
+        """What an earlier audit registered with the model."""
+        return self.brought.record if self.brought else None
+
 
 @contextmanager
 def take_in(
-    audit_file: Path, spec: AuditSpec, workspace: Workspace, model: object = None, *, trust_code: bool = False
+    audit_file: Path,
+    spec: AuditSpec,
+    workspace: Workspace,
+    model: object = None,
+    *,
+    trust_code: bool = False,
+    own_checks: Sequence[Check] = (),
 ) -> Iterator[Intake]:
-    policy = read_policy(spec.policy, {check.code: check.rule for check in CHECKS})
+    checks = _with_built_in(own_checks)
+    policy = read_policy(spec.policy, {check.code: check.rule for check in checks})
     with tempfile.TemporaryDirectory() as downloads:
         brought = _bring(spec, workspace, model, Path(downloads), trust_code=trust_code)
         dataset = load_dataset(spec, brought.features if brought else None)
@@ -41,7 +57,18 @@ def take_in(
         if not spec.model.score:
             players_of(dataset.features, spec)
         require_weasyprint()
-        yield Intake(spec, file_digest(audit_file), policy, dataset, groupings, brought)
+        yield Intake(spec, file_digest(audit_file), checks, policy, dataset, groupings, brought)
+
+
+def _with_built_in(own_checks: Sequence[Check]) -> list[Check]:
+    checks = list(built_in_checks())
+    for check in own_checks:
+        if not isinstance(check, Check):
+            raise InputError("`checks` takes a list of governance.checks.measurement.Check.")
+        if check.code in (each.code for each in checks):
+            raise InputError(f"There is already a check called '{check.code}'. Give yours another code.")
+        checks.append(check)
+    return checks
 
 
 def _bring(

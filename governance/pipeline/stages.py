@@ -8,16 +8,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Protocol, TypeVar
 
-from governance.checks.catalogue import CHECKS
-from governance.checks.judging import Judgement, judge, measure
 from governance.checks.measurement import Audited
-from governance.data.contract import Validation, declared_clauses, draw_contract
-from governance.data.validation import validate_dataset
+from governance.data.contract import Validation
 from governance.evidence.assembly import Issue, assemble
 from governance.evidence.attributions import summarise
 from governance.evidence.document import AttributionFacts, Evidence
+from governance.pipeline import analysis
 from governance.pipeline.intake import Intake
-from governance.portfolio.attributions import explain_portfolio
 from governance.portfolio.store import write_attributions, write_scores
 from governance.records import digest
 from governance.registry.cards import issue_card, stage_card
@@ -25,9 +22,8 @@ from governance.registry.ledger import Ledger
 from governance.registry.packaging import package_model
 from governance.registry.tracking import Tracking
 from governance.report.card import render_card
-from governance.serving import sources
 from governance.serving.model import ServedModel
-from governance.serving.scoring import Scores, score_dataset
+from governance.serving.scoring import Scores
 from governance.workspace import Workspace
 
 T = TypeVar("T")
@@ -46,8 +42,7 @@ class Audit:
 
     def __init__(self, intake: Intake, workspace: Workspace) -> None:
         self._intake, self._workspace = intake, workspace
-        self._spec, self._dataset = intake.spec, intake.dataset
-        self._stored = intake.brought.record if intake.brought else None
+        self._spec = intake.spec
         self._run = uuid.uuid4().hex
         self._personal = workspace.personal / f".{self._run}"
         self._tracking: Tracking | None = None
@@ -72,12 +67,13 @@ class Audit:
         return evidence
 
     def _stages(self, runner: Runner, staging: Path) -> Evidence:
-        validation = runner("Validate the data", self._validate)
+        validation = runner("Validate the data", lambda: analysis.validate(self._intake))
         model, scores = runner(
-            "Train the model" if self._spec.model.trainer else "Score the rows", self._serve
+            "Train the model" if self._spec.model.trainer else "Score the rows",
+            lambda: analysis.serve(self._intake),
         )
         audited, summary = runner("Explain the portfolio", lambda: self._explain(validation, model, scores))
-        judgement = runner("Run the checks", lambda: self._check(audited))
+        judgement = runner("Run the checks", lambda: analysis.run_checks(self._intake, audited))
         # Runs of one model take turns from here, so that its versions are issued in order and without gaps.
         with self._workspace.lock(f"model-{self._spec.name}"):
             tracking, issue = runner("Register the model", lambda: self._register(audited, staging / "model"))
@@ -85,48 +81,18 @@ class Audit:
             runner("Render the card", lambda: self._render(evidence, tracking, staging / "card"))
             return runner("Record the card", lambda: self._record(evidence, tracking, staging / "card"))
 
-    def _validate(self) -> Validation:
-        if self._stored is None:
-            return validate_dataset(self._dataset, draw_contract(self._dataset, self._spec), learnt_here=True)
-        contract = self._stored.contract
-        further = [clause for clause in declared_clauses(self._spec) if clause not in contract.clauses]
-        contract = contract.model_copy(update={"clauses": contract.clauses + further})
-        return validate_dataset(self._dataset, contract, learnt_here=False)
-
-    def _serve(self) -> tuple[ServedModel, Scores]:
-        spec, dataset = self._spec, self._dataset
-        if self._intake.brought:
-            model = sources.serve_brought(self._intake.brought, dataset, spec)
-        elif spec.model.score:
-            model = sources.serve_vendor_score(dataset, spec.model.score)
-        else:
-            model = sources.serve_trained(dataset, spec)
-        # A stored threshold speaks of one class's probability, and says nothing about another's.
-        same_score = self._stored is not None and self._stored.positive == dataset.target.positive_class
-        return model, score_dataset(
-            dataset, model, spec, self._stored.decision if self._stored and same_score else None
-        )
-
     def _explain(
         self, validation: Validation, model: ServedModel, scores: Scores
     ) -> tuple[Audited, AttributionFacts | None]:
-        spec, dataset = self._spec, self._dataset
-        write_scores(self._personal, dataset, scores, spec)
-        attributions = summary = None
-        if model.scorer:
-            attributions = explain_portfolio(dataset, model.scorer, scores.portfolio, spec)
-            write_attributions(self._personal, attributions, spec)
-            summary = summarise(attributions, dataset, model, scores, spec)
-        return Audited(
-            spec, dataset, self._intake.groupings, validation, model, scores, attributions
-        ), summary
-
-    def _check(self, audited: Audited) -> Judgement:
-        policy = self._intake.policy
-        return judge([measure(check, audited, policy) for check in CHECKS], policy)
+        audited = analysis.explain(self._intake, validation, model, scores)
+        write_scores(self._personal, audited.dataset, scores, self._spec)
+        if audited.attributions is None:
+            return audited, None
+        write_attributions(self._personal, audited.attributions, self._spec)
+        return audited, summarise(audited.attributions, audited.dataset, model, scores, self._spec)
 
     def _register(self, audited: Audited, folder: Path) -> tuple[Tracking, Issue]:
-        package = package_model(audited, folder, self._stored)
+        package = package_model(audited, folder, self._intake.stored)
         tracking = self._tracking = Tracking(self._workspace, self._spec.name, self._run)
         registered = tracking.register(package)
         return tracking, Issue(

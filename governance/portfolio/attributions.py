@@ -54,29 +54,21 @@ def players_of(features: list[str], spec: AuditSpec) -> dict[str, list[str]]:
                 problem = "is in two groups" if column in owners else "is not an input of the model"
                 raise InputError(f"'attribution.groups.{name}': '{column}' {problem}. Remove it there.")
         if name in features and name not in columns:
-            raise InputError(
-                f"'attribution.groups.{name}' has the name of an input outside it. Rename the group."
-            )
+            raise InputError(f"'attribution.groups.{name}' has the name of an input outside it. Rename the group.")
     players: dict[str, list[str]] = {}
     for column in features:
         players.setdefault(owners.get(column, column), []).append(column)
     for name in (name for step in (spec.causal.ordering if spec.causal else []) for name in step):
         if name not in players and name not in features:
-            raise InputError(
-                f"'causal.ordering': '{name}' is not an input of the model.{suggest(name, features)}"
-            )
+            raise InputError(f"'causal.ordering': '{name}' is not an input of the model.{suggest(name, features)}")
     return players
 
 
-def explain_portfolio(
-    dataset: Dataset, scorer: Scorer, portfolio: Scored, spec: AuditSpec
-) -> PortfolioAttributions:
+def explain_portfolio(dataset: Dataset, scorer: Scorer, portfolio: Scored, spec: AuditSpec) -> PortfolioAttributions:
     settings = spec.attribution
     alias = {each.name: each.alias for each in scorer.inputs}
     players = players_of(list(alias), spec)
-    groups = {
-        name: [alias[column] for column in columns] for name, columns in players.items() if columns != [name]
-    }
+    groups = {name: [alias[column] for column in columns] for name, columns in players.items() if columns != [name]}
     engine = explainer(
         scorer.model,
         scorer.prepare(dataset.train.frame),
@@ -85,12 +77,10 @@ def explain_portfolio(
         groups=groups,
         seed=spec.seed,
         background_weights=dataset.train.weight if spec.data.weight else None,
-        **_method_options(spec, alias),
+        **_method_options(spec, alias, len(portfolio.rows)),
     )
     affordable = (
-        max(FEWEST_ROWS, settings.budget // engine.cost_per_row)
-        if engine.cost_per_row
-        else len(portfolio.rows)
+        max(FEWEST_ROWS, settings.budget // engine.cost_per_row) if engine.cost_per_row else len(portfolio.rows)
     )
     positions = sample_positions(len(portfolio.rows), affordable, spec.seed)
     explained = portfolio if len(positions) == len(portfolio.rows) else portfolio.take(positions)
@@ -108,9 +98,7 @@ def explain_portfolio(
         explained=explained,
         positions=positions,
         values=scorer.aligned(np.concatenate([each.values for each in chunks])),
-        base=scorer.aligned(
-            np.concatenate([np.broadcast_to(each.base, each.output.shape) for each in chunks]), total
-        ),
+        base=scorer.aligned(np.concatenate([np.broadcast_to(each.base, each.output.shape) for each in chunks]), total),
         output=scorer.aligned(np.concatenate([each.output for each in chunks]), total),
         focus=dataset.target.positive,
         largest_error=max(errors, default=None),
@@ -125,7 +113,9 @@ def output_total(scorer: Scorer, scale: str) -> float:
     return 0.0 if scale == "raw" and scorer.model.link == "logit" else 1.0
 
 
-def _method_options(spec: AuditSpec, alias: dict[str, str]) -> dict[str, Any]:
+def _method_options(spec: AuditSpec, alias: dict[str, str], rows: int) -> dict[str, Any]:
+    if spec.attribution.method in ("interventional", "path"):
+        return {"expected_rows": rows}
     if spec.attribution.method not in ("asymmetric", "causal") or spec.causal is None:
         return {}
     options = {

@@ -75,9 +75,7 @@ def _shared_value(column: pd.Series, view: View) -> str | None:
     if view.is_category(column) or names:
         if shared_by < SMALLEST_GROUP:
             return None
-        return ("" if shared_by == len(column) else "mostly ") + names.get(
-            label_key(commonest), label_text(commonest)
-        )
+        return ("" if shared_by == len(column) else "mostly ") + names.get(label_key(commonest), label_text(commonest))
     if column.count() < SMALLEST_GROUP:
         return None
     about = "" if shared_by == len(column) else "about "

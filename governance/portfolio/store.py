@@ -22,18 +22,12 @@ def write_attributions(folder: Path, attributions: PortfolioAttributions, spec: 
     columns = _identifier(explained.rows.frame, spec)
     output = np.zeros(len(rows), dtype=int)
     if attributions.values.shape[2] > 1:
-        output = (
-            explained.predictions.argmax(axis=1)
-            if attributions.focus is None
-            else output + attributions.focus
-        )
+        output = explained.predictions.argmax(axis=1) if attributions.focus is None else output + attributions.focus
         columns["class"] = np.array(classes)[output]
     columns |= {"base_value": attributions.base[rows, output], "output": attributions.output[rows, output]}
     for position, player in enumerate(attributions.players):
         # An input may itself be called "output".
-        columns[f"{player} (input)" if player in columns else player] = attributions.values[
-            rows, position, output
-        ]
+        columns[f"{player} (input)" if player in columns else player] = attributions.values[rows, position, output]
     pd.DataFrame(columns).to_parquet(folder / ATTRIBUTIONS_FILE, index=False)
 
 

@@ -29,9 +29,7 @@ def fetch_model(uri: str, workspace: Workspace, folder: Path, *, trust_code: boo
     record = VersionRecord.read(path)
     if (path / SETTINGS_FILE).is_file():
         scorer = Scorer.load(path, trust_code=trust_code)
-        return Brought(
-            scorer.model, "registry", f"Registered by an earlier audit, and read as {uri}.", scorer, record
-        )
+        return Brought(scorer.model, "registry", f"Registered by an earlier audit, and read as {uri}.", scorer, record)
     if not (path / "MLmodel").is_file():
         raise InputError(f"'model.uri': {uri} holds no model that can be loaded. Name another version.")
 
@@ -64,9 +62,7 @@ def _download(uri: str, workspace: Workspace, folder: Path) -> Path:
     store = tracking_uri(workspace)
     try:
         return Path(
-            mlflow.artifacts.download_artifacts(
-                uri, dst_path=str(folder), tracking_uri=store, registry_uri=store
-            )
+            mlflow.artifacts.download_artifacts(uri, dst_path=str(folder), tracking_uri=store, registry_uri=store)
         )
     except MlflowException as error:
         raise InputError(

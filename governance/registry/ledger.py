@@ -25,9 +25,7 @@ class Base(DeclarativeBase):
 
 class Entry(Base):
     __tablename__ = "ledger_entries"
-    __table_args__ = (
-        sa.UniqueConstraint("model", "card_version", "kind", name="one_entry_per_card_and_kind"),
-    )
+    __table_args__ = (sa.UniqueConstraint("model", "card_version", "kind", name="one_entry_per_card_and_kind"),)
 
     position: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
     # Text, so that the hashed value survives any database's handling of times and JSON.
@@ -60,9 +58,7 @@ class Ledger:
         url = sa.URL.create("sqlite", database=str(workspace.ledger))
         self.engine = sa.create_engine(url, poolclass=sa.NullPool)
         config = Config()
-        config.set_main_option(
-            "script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%")
-        )
+        config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
         with self._lock, self.engine.begin() as connection:
             config.attributes["connection"] = connection
             try:
@@ -92,9 +88,7 @@ class Ledger:
 
     def next_card_version(self, model: str) -> int:
         with Session(self.engine) as session:
-            return (
-                session.scalar(sa.select(sa.func.max(Entry.card_version)).where(Entry.model == model)) or 0
-            ) + 1
+            return (session.scalar(sa.select(sa.func.max(Entry.card_version)).where(Entry.model == model)) or 0) + 1
 
     def entries(self) -> list[Entry]:
         with Session(self.engine) as session:

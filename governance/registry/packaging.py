@@ -122,9 +122,7 @@ def _signature(audited: Audited) -> ModelSignature:
     def kind(column: pd.Series) -> Any:
         # MLflow's typed columns refuse pandas' categories and nullable integers, so only the plain ones are typed.
         plain = column.notna().all() and column.name not in audited.model.categorical
-        return (
-            {"int64": "long", "float64": "double"}.get(str(column.dtype), AnyType()) if plain else AnyType()
-        )
+        return {"int64": "long", "float64": "double"}.get(str(column.dtype), AnyType()) if plain else AnyType()
 
     inputs = Schema([ColSpec(kind(frame[name]), name) for name in audited.model.features])
     predictions = audited.scores.test.predictions

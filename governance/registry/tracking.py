@@ -46,9 +46,7 @@ class Tracking:
             experiment = self._client.get_experiment_by_name(name)
             if experiment and experiment.lifecycle_stage == "deleted":
                 self._client.restore_experiment(experiment.experiment_id)
-            experiment_id = (
-                experiment.experiment_id if experiment else self._client.create_experiment(name, location)
-            )
+            experiment_id = experiment.experiment_id if experiment else self._client.create_experiment(name, location)
         self._run = self._client.create_run(experiment_id, tags={"governance.run": run}).info
         self.run_id: str = self._run.run_id
 
@@ -58,10 +56,8 @@ class Tracking:
             self._client.create_registered_model(self._name)
         if package.identity:
             query = f"name = '{self._name}' and tags.identity = '{package.identity}'"
-            for found in sorted(
-                self._client.search_model_versions(query), key=lambda each: -int(each.version)
-            ):
-                if self._is_intact(found.run_id, found.tags, package):
+            for found in sorted(self._client.search_model_versions(query), key=lambda each: -int(each.version)):
+                if found.run_id and self._is_intact(found.run_id, found.tags, package):
                     return Registered(int(found.version), reused=True)
         self._client.log_artifacts(self.run_id, str(package.folder), MODEL_FOLDER)
         tags = {
@@ -81,9 +77,7 @@ class Tracking:
             return True
         with tempfile.TemporaryDirectory() as folder:
             try:
-                path = self._client.download_artifacts(
-                    run_id, f"{MODEL_FOLDER}/{package.model_file.name}", folder
-                )
+                path = self._client.download_artifacts(run_id, f"{MODEL_FOLDER}/{package.model_file.name}", folder)
             except (MlflowException, OSError):
                 return False
             return file_digest(Path(path)) == tags.get("model_sha256")
@@ -96,16 +90,14 @@ class Tracking:
             for suffix, value in (("", estimate.value), ("_low", estimate.low), ("_high", estimate.high))
             if value is not None
         ]
-        settings = {
+        settings: dict[str, object] = {
             "task": evidence.model.task,
             "library": evidence.model.library,
             "seed": evidence.lineage.seed,
         }
         if decision := evidence.model.decision:
             settings |= {"threshold": decision.threshold, "adverse": decision.adverse}
-        parameters = [
-            Param(key, str(value)[:6000]) for key, value in (settings | evidence.model.parameters).items()
-        ]
+        parameters = [Param(key, str(value)[:6000]) for key, value in (settings | evidence.model.parameters).items()]
         tags = _tags(evidence) | {
             "model_version": str(evidence.model.version),
             "mlflow.runName": f"card {evidence.card_version}",
@@ -113,9 +105,7 @@ class Tracking:
         self._client.log_batch(self.run_id, metrics, parameters, [RunTag(*tag) for tag in tags.items()])
         source = canonical_json({"uri": data.files[0].name}).decode()
         training = Dataset(data.files[0].name, data.fingerprint[:32], "local", source)
-        self._client.log_inputs(
-            self.run_id, [DatasetInput(training, [InputTag("mlflow.data.context", "training")])]
-        )
+        self._client.log_inputs(self.run_id, [DatasetInput(training, [InputTag("mlflow.data.context", "training")])])
         self._client.log_artifacts(self.run_id, str(card_folder))
         for position, (title, drawing) in enumerate(figures, start=1):
             slug = re.sub(r"[^a-z0-9]+", "-", title.lower()).strip("-")[:60]

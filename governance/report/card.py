@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import jinja2
 
 from governance import wording
-from governance.checks.findings import BY_SEVERITY, Status
+from governance.checks.findings import BY_SEVERITY, CheckRecord, Status
 from governance.evidence.document import Evidence
 from governance.exhibits import Chart, Estimate
 from governance.report.assets import FONTS, TEMPLATES
@@ -23,6 +23,7 @@ AREAS = {
     "fairness": "Fairness",
     "robustness": "Robustness",
     "manifold": "Impossible rows",
+    "other": "Further checks",
 }
 
 
@@ -63,17 +64,7 @@ def render_card(evidence: Evidence) -> Card:
         evidence=evidence,
         verdict_sentence=verdict_sentence(evidence),
         worst=worst,
-        areas={
-            prefix: (title, checks)
-            for prefix, title in AREAS.items()
-            if (
-                checks := [
-                    each
-                    for each in evidence.checks
-                    if each.code.startswith(prefix) and worst[each.code] != "not_applicable"
-                ]
-            )
-        },
+        areas=_areas(evidence, worst),
         fonts={weight: _data_url("font/ttf", path.read_bytes()) for weight, path in FONTS.items()},
     )
     return Card(to_pdf(html), figures)
@@ -81,11 +72,18 @@ def render_card(evidence: Evidence) -> Card:
 
 def _worst_statuses(evidence: Evidence) -> dict[str, Status]:
     return {
-        check.code: min(
-            (each.status for each in evidence.findings if each.code == check.code), key=BY_SEVERITY.index
-        )
+        check.code: min((each.status for each in evidence.findings if each.code == check.code), key=BY_SEVERITY.index)
         for check in evidence.checks
     }
+
+
+def _areas(evidence: Evidence, worst: dict[str, Status]) -> dict[str, tuple[str, list[CheckRecord]]]:
+    """The chapters that have a check to show. Users' own checks may open one more."""
+    chapters: dict[str, list[CheckRecord]] = {prefix: [] for prefix in AREAS}
+    for check in evidence.checks:
+        if worst[check.code] != "not_applicable":
+            chapters.get(check.code.partition(".")[0], chapters["other"]).append(check)
+    return {prefix: (AREAS[prefix], checks) for prefix, checks in chapters.items() if checks}
 
 
 def _data_url(kind: str, content: bytes) -> str:

@@ -22,12 +22,8 @@ def require_weasyprint() -> ModuleType:
         with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
             import weasyprint
     except OSError:
-        line = next(
-            (line for tool, line in _INSTALL_LINES.items() if shutil.which(tool)), _INSTALL_LINES["apt-get"]
-        )
-        raise SetupError(
-            f"PDFs need the Pango library, which is not installed. Install it with: {line}"
-        ) from None
+        line = next((line for tool, line in _INSTALL_LINES.items() if shutil.which(tool)), _INSTALL_LINES["apt-get"])
+        raise SetupError(f"PDFs need the Pango library, which is not installed. Install it with: {line}") from None
     return weasyprint  # type: ignore[no-any-return]
 
 

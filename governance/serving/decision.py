@@ -17,7 +17,7 @@ class DecisionRule(Record):
     adverse_assumed: bool
 
     def is_adverse(self, score: Floats) -> Mask:
-        return (score >= self.threshold) == (self.adverse == "high")
+        return score >= self.threshold if self.adverse == "high" else score < self.threshold
 
     def describe(self) -> str:
         threshold = number(self.threshold, digits=6)
@@ -48,8 +48,6 @@ def _threshold(score: Floats, weight: Floats, share_above: float) -> float:
     # The roundest number that decides nearly the same; a person's exact score must not be printed.
     for digits in range(2, 17):
         rounded = float(f"{exact:.{digits}g}")
-        if abs(weight[score >= rounded].sum() / weight.sum() - reaching[best]) <= 0.002 * min(
-            1, 10 * share_above
-        ):
+        if abs(weight[score >= rounded].sum() / weight.sum() - reaching[best]) <= 0.002 * min(1, 10 * share_above):
             return rounded
     return exact

@@ -35,9 +35,7 @@ class ServedModel:
         if self.scorer is None:
             return []
         known = self.scorer.model.categorical
-        return [
-            each.name for each in self.scorer.inputs if each.categories is not None or each.alias in known
-        ]
+        return [each.name for each in self.scorer.inputs if each.categories is not None or each.alias in known]
 
     def predict(self, frame: pd.DataFrame) -> Floats:
         """One column for a binary or regression task, else one per class in the target's order."""
@@ -46,18 +44,14 @@ class ServedModel:
         predictions = self.scorer.predict(frame)
         if not np.isfinite(predictions).all():
             row = frame.index[~np.isfinite(predictions).all(axis=1)][0]
-            raise InputError(
-                f"The model gives no finite score for data row {row}. Mend the row or the model."
-            )
+            raise InputError(f"The model gives no finite score for data row {row}. Mend the row or the model.")
         return predictions
 
     def score(self, predictions: Floats) -> Floats:
         """The one number per row: with several classes and no positive one, the largest probability."""
         if predictions.shape[1] == 1:
             return predictions[:, 0]
-        return (
-            predictions.max(axis=1) if self.target.positive is None else predictions[:, self.target.positive]
-        )
+        return predictions.max(axis=1) if self.target.positive is None else predictions[:, self.target.positive]
 
 
 @dataclass(frozen=True)

@@ -34,9 +34,7 @@ def score_dataset(
     predictions = [model.predict(rows.frame) for rows in sets]
     _check_shape(predictions[0], dataset, spec)
     score = model.score(predictions[0])
-    are_probabilities = bool(target.classes) and all(
-        0 <= each.min() and each.max() <= 1 for each in predictions
-    )
+    are_probabilities = bool(target.classes) and all(each.min() >= 0 and each.max() <= 1 for each in predictions)
     threshold = spec.decision.threshold
     if are_probabilities and threshold is not None and not 0 < threshold <= 1:
         raise InputError("'decision.threshold': the scores are probabilities. Give a number between 0 and 1.")
@@ -50,9 +48,7 @@ def score_dataset(
     )
     rule = None
     if stored_rule and threshold is None:
-        declared = (
-            {"adverse": spec.decision.adverse, "adverse_assumed": False} if spec.decision.adverse else {}
-        )
+        declared = {"adverse": spec.decision.adverse, "adverse_assumed": False} if spec.decision.adverse else {}
         rule = stored_rule.model_copy(update=declared)
     elif spec.task == "regression":
         rule = decision_rule(spec, train, score, share_above=0.5)

@@ -46,24 +46,18 @@ class Brought:
 
 def from_file(path: Path, *, trust_code: bool) -> Brought:
     model = load_model(path, trust_code=trust_code)
-    return Brought(
-        model, "file", f"Trained elsewhere, and read from {path.name} (SHA-256 {file_digest(path)})."
-    )
+    return Brought(model, "file", f"Trained elsewhere, and read from {path.name} (SHA-256 {file_digest(path)}).")
 
 
 def from_python(fitted: object) -> Brought:
     name = getattr(fitted, "__qualname__", type(fitted).__name__)
-    return Brought(
-        adapt(fitted), "python", f"Trained elsewhere, and passed to the audit in Python as {name}."
-    )
+    return Brought(adapt(fitted), "python", f"Trained elsewhere, and passed to the audit in Python as {name}.")
 
 
 def serve_trained(dataset: Dataset, spec: AuditSpec) -> ServedModel:
     trained, classes = train(dataset, spec), list(dataset.target.classes)
     scorer = Scorer(adapt(trained.fit.estimator), trained.inputs, True, classes, classes)
-    return ServedModel(
-        "trained", trained.fit.description, dataset.target, scorer, parameters=trained.fit.parameters
-    )
+    return ServedModel("trained", trained.fit.description, dataset.target, scorer, parameters=trained.fit.parameters)
 
 
 def serve_vendor_score(dataset: Dataset, column: str) -> ServedModel:
@@ -74,18 +68,11 @@ def serve_vendor_score(dataset: Dataset, column: str) -> ServedModel:
 def serve_brought(brought: Brought, dataset: Dataset, spec: AuditSpec) -> ServedModel:
     model, target = brought.model, dataset.target
     if spec.task == "regression" and model.is_classifier:
-        raise InputError(
-            "The model is a classifier, but the audit file says 'task: regression'. Correct 'task'."
-        )
-    labels = (
-        brought.scorer.model_classes if brought.scorer else [label_text(each) for each in model.classes or ()]
-    )
+        raise InputError("The model is a classifier, but the audit file says 'task: regression'. Correct 'task'.")
+    labels = brought.scorer.model_classes if brought.scorer else [label_text(each) for each in model.classes or ()]
     model_classes, assumption = _matched_classes(labels, target, certain=brought.scorer is not None)
     if brought.scorer:
-        inputs = [
-            replace(each, name=name)
-            for each, name in zip(brought.scorer.inputs, dataset.features, strict=True)
-        ]
+        inputs = [replace(each, name=name) for each, name in zip(brought.scorer.inputs, dataset.features, strict=True)]
     else:
         aliases = brought.features or dataset.features
         inputs = [Input(name, alias) for name, alias in zip(dataset.features, aliases, strict=True)]

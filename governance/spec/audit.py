@@ -20,11 +20,11 @@ Names = Annotated[list[Text], BeforeValidator(lambda value: [value] if isinstanc
 
 
 class Format(Section):
-    separator: str | None = Field(None, min_length=1, max_length=1)
+    separator: str | None = Field(default=None, min_length=1, max_length=1)
     decimal: Literal[".", ","] | None = None
     encoding: str = "utf-8"
     columns: Names | None = None
-    comment: str | None = Field(None, min_length=1)
+    comment: str | None = Field(default=None, min_length=1)
     missing: Names = []
     day_first: bool | None = None
     date: str | None = None
@@ -40,7 +40,7 @@ class Data(Section):
     time: Text | None = None
     weight: Text | None = None
     exposure: Text | None = None
-    features: Names | None = Field(None, min_length=1)
+    features: Names | None = Field(default=None, min_length=1)
     exclude: Names = []
     categorical: Names = []
     format: Format = Format()
@@ -79,7 +79,7 @@ class Decision(Section):
 
 class Protected(Section):
     labels: dict[Text, Text] = {}
-    bands: list[float] | None = Field(None, min_length=1)
+    bands: list[float] | None = Field(default=None, min_length=1)
     reference: Text | None = None
 
 
@@ -116,7 +116,7 @@ class Attribution(Section):
     scale: Literal["raw", "probability"] = "raw"
     sampler: Sampler | None = None
     groups: dict[Text, Names] | None = None
-    budget: int = Field(50_000_000, gt=0)
+    budget: int = Field(default=50_000_000, gt=0)
 
 
 class Causal(Section):
@@ -148,7 +148,7 @@ class AuditSpec(Section):
     retention: Retention = Retention()
     policy: Path | None = None
     declarations: dict[str, Text | list[Text] | None] = {}
-    seed: int = Field(0, ge=0, lt=2**31)
+    seed: int = Field(default=0, ge=0, lt=2**31)
 
     @field_validator("name")
     @classmethod
@@ -213,9 +213,7 @@ class AuditSpec(Section):
             "geo": self.coordinates,
             "dictionary": list(self.dictionary),
             "fairness.stratify": [self.fairness.stratify] if self.fairness.stratify else [],
-            "attribution.groups": [
-                name for group in (self.attribution.groups or {}).values() for name in group
-            ],
+            "attribution.groups": [name for group in (self.attribution.groups or {}).values() for name in group],
         }
         named: dict[str, str] = {}
         for key, names in mentions.items():

@@ -38,7 +38,7 @@ class RuleChange(Section):
 
 
 class PolicyFile(Section):
-    significance: float = Field(0.05, gt=0, lt=1)
+    significance: float = Field(default=0.05, gt=0, lt=1)
     checks: dict[str, RuleChange] = {}
 
 

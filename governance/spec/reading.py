@@ -45,9 +45,7 @@ def read_section(path: Path, section: type[S]) -> S:
 
 def _read_yaml(path: Path) -> object:
     if not path.is_file():
-        raise InputError(
-            f"{path}: no such file. Check the path, or write an audit file with `governance init`."
-        )
+        raise InputError(f"{path}: no such file. Check the path, or write an audit file with `governance init`.")
     if path.stat().st_size > LARGEST_FILE:
         raise InputError(f"{path}: larger than 1 MB, so it is not a settings file. Check the path.")
     try:
@@ -60,9 +58,7 @@ def _read_yaml(path: Path) -> object:
             "Indent with spaces, give each key once, and quote text that holds ':', '>' or '#'."
         ) from None
     except (YAMLError, ValueError, RecursionError):
-        raise InputError(
-            f"{path}: not readable as YAML. Save it as UTF-8 text, and check its dates."
-        ) from None
+        raise InputError(f"{path}: not readable as YAML. Save it as UTF-8 text, and check its dates.") from None
 
 
 def _describe(error: ValidationError) -> str:

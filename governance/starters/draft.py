@@ -37,7 +37,12 @@ def write_draft(data: Path, target: str, out: Path, form: Mapping[str, object]) 
     positive = None
     if task == "binary" and outcome.notna().any():
         positive = commonest_spellings(outcome)[likely_positive(label_keys(outcome).value_counts())]
-    settings = {"target": target, "positive": positive, "id": next(iter(ids), None), "format": dict(form)}
+    settings: dict[str, object] = {
+        "target": target,
+        "positive": positive,
+        "id": next(iter(ids), None),
+        "format": dict(form),
+    }
     settings |= {"exclude": ids[1:] + dates, "categorical": mixed}
     draft = {
         "name": _name(data),
@@ -59,9 +64,7 @@ def write_draft(data: Path, target: str, out: Path, form: Mapping[str, object]) 
     try:
         out.write_text(text, encoding="utf-8")
     except OSError as error:
-        raise InputError(
-            f"{out} cannot be written: {error.strerror}. Name another file with --out."
-        ) from None
+        raise InputError(f"{out} cannot be written: {error.strerror}. Name another file with --out.") from None
     return _in_words(spec)
 
 

@@ -34,9 +34,7 @@ def guess_task(target: pd.Series) -> Task:
     if not is_numeric(target):
         return "multiclass" if distinct <= MOST_CLASSES else "regression"
     counts = target.value_counts().sort_index()
-    are_counts = (
-        counts.index[0] == 0 and counts.iloc[0] > 0.8 * counts.sum() and counts.is_monotonic_decreasing
-    )
+    are_counts = counts.index[0] == 0 and counts.iloc[0] > 0.8 * counts.sum() and counts.is_monotonic_decreasing
     are_codes = distinct <= MOST_NUMBERED_CLASSES and (counts.index % 1 == 0).all()
     return "multiclass" if are_codes and not are_counts else "regression"
 
@@ -67,20 +65,12 @@ def guess_protected(frame: pd.DataFrame) -> list[str]:
 def guess_coordinates(frame: pd.DataFrame) -> dict[str, str] | None:
     def find(words: set[str]) -> str | None:
         return next(
-            (
-                name
-                for name in frame.columns
-                if words & set(_words(name)) and pd.api.types.is_float_dtype(frame[name])
-            ),
+            (name for name in frame.columns if words & set(_words(name)) and pd.api.types.is_float_dtype(frame[name])),
             None,
         )
 
     latitude, longitude = find({"lat", "latitude"}), find({"lon", "long", "lng", "longitude"})
-    return (
-        {"latitude": latitude, "longitude": longitude}
-        if latitude and longitude and latitude != longitude
-        else None
-    )
+    return {"latitude": latitude, "longitude": longitude} if latitude and longitude and latitude != longitude else None
 
 
 def guess_dates(frame: pd.DataFrame) -> list[str]:

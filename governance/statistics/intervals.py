@@ -23,9 +23,7 @@ class Normal:
 
     def estimate(self, lowest: float = -math.inf, highest: float = math.inf) -> Estimate:
         margin = Z * self.error
-        return Estimate(
-            value=self.value, low=max(lowest, self.value - margin), high=min(highest, self.value + margin)
-        )
+        return Estimate(value=self.value, low=max(lowest, self.value - margin), high=min(highest, self.value + margin))
 
     def p_below(self, limit: float) -> float:
         """Small where the true value is below the limit."""

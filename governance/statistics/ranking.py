@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from governance.exhibits import Estimate
 from governance.statistics.intervals import Floats, Normal, Share, effective_rows, gap
@@ -16,7 +17,7 @@ class Ranking:
     positive: Floats
     negative: Floats
     # Each row's place among the distinct scores, and each place's share of the two masses.
-    place: np.ndarray[tuple[int, ...], np.dtype[np.intp]]
+    place: NDArray[np.intp]
     positive_at: Floats
     negative_at: Floats
 
@@ -34,7 +35,7 @@ class Ranking:
 
         def part(mass: Floats, placement: Floats) -> Floats:
             # This factor makes the variance DeLong's where rows are unweighted.
-            rows = np.count_nonzero(mass)
+            rows = int(np.count_nonzero(mass))
             return np.asarray(mass * (placement - area) * math.sqrt(rows / max(rows - 1, 1)))
 
         return area, part(self.positive, negatives_below) + part(self.negative, positives_above)
@@ -49,9 +50,9 @@ class Ranking:
 
     def curve(self) -> tuple[Floats, Floats]:
         """The shares of the negative and the positive mass at or above each score, from the top."""
-        return tuple(
-            np.minimum(1, np.r_[0, mass[::-1].cumsum()]) for mass in (self.negative_at, self.positive_at)
-        )  # type: ignore[return-value]
+        from_the_top = np.pad([self.negative_at[::-1], self.positive_at[::-1]], ((0, 0), (1, 0))).cumsum(axis=1)
+        negatives, positives = np.minimum(1, from_the_top)
+        return negatives, positives
 
     def ks(self) -> Estimate:
         """The widest gap between the two distributions. Its interval takes the best cut-off as given."""

@@ -17,8 +17,7 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
     all_clear = f"All {expectations} of the data contract hold"
     topic = Topic(
         [observation for *_, observation in observed],
-        all_clear=all_clear
-        + (", apart from stray values that are too few to matter." if departures else "."),
+        all_clear=all_clear + (", apart from stray values that are too few to matter." if departures else "."),
         advice="Correct the data, or document these values in the dictionary.",
     )
     table: list[list[Cell]] = [
@@ -38,7 +37,7 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
             caption="Each line counts the rows that break one expectation. Expectations that hold are left out.",
             columns=[
                 ("Column", "text"), ("Expectation", "text"), ("In rows", "text"),
-                ("Broken by", "count"), ("Share", "percent"), ("Limit", "text"),
+                ("Broken by", "count"), ("Share", "percent"), ("Against the limit", "text"),
             ],
             rows=table,
         )
@@ -73,9 +72,7 @@ def _is_new(result: ClauseResult) -> bool:
 def _observe(audited: Audited, where: str, result: ClauseResult, limits: Limits) -> Observation:
     clause, share = result.clause, Share(result.broken / result.rows, result.rows)
     label = audited.spec.label(clause.column)
-    amount = (
-        f"{counted(result.broken, 'row' if clause.declared else f'{where} row')} ({percent(share.value)})"
-    )
+    amount = f"{counted(result.broken, 'row' if clause.declared else f'{where} row')} ({percent(share.value)})"
     if clause.declared:
         fault = (
             "a code that the dictionary does not list"

@@ -18,9 +18,7 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
     gaps = [_relative_gap(total, attributions.output)]
     if scale == "raw" and scorer.model.link != "identity":
         # Asked of the library again, because near 0 and 1 a probability would hide a wrong sum.
-        raw = scorer.aligned(
-            scorer.model.raw(scorer.prepare(explained.rows.frame)), output_total(scorer, scale)
-        )
+        raw = scorer.aligned(scorer.model.raw(scorer.prepare(explained.rows.frame)), output_total(scorer, scale))
         gaps.append(_relative_gap(total, raw))
         total = (
             softmax(total, axis=1)
@@ -38,9 +36,7 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
         figure=Estimate(value=gap),
         limit="residual",
     )
-    advice = (
-        "Give no reasons from these attributions. Check that the model scores a row the same way every time."
-    )
+    advice = "Give no reasons from these attributions. Check that the model scores a row the same way every time."
     method = (
         "For every explained row, the base value and the contributions were summed, and compared with the output "
         "of the model's own library and with the served score. The output's size is its range or its largest "

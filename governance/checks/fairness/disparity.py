@@ -21,7 +21,7 @@ from governance.privacy import SMALLEST_GROUP
 from governance.serving.model import Scored
 from governance.spec.policy import Limit, Rule
 from governance.statistics.intervals import Share, gap, p_differ, ratio
-from governance.wording import counted, percent, styled
+from governance.wording import counted, percent
 
 FEWEST_ROWS = 30
 
@@ -56,9 +56,7 @@ class Comparison:
 
 def measure(audited: Audited, limits: Limits) -> Measurement:
     if not audited.groupings:
-        raise NotApplicable(
-            "No protected attribute is named under 'protected', so fairness was not measured."
-        )
+        raise NotApplicable("No protected attribute is named under 'protected', so fairness was not measured.")
     populations = {"test rows": audited.scores.test}
     if audited.dataset.portfolio_is_separate:
         populations["portfolio"] = audited.scores.portfolio
@@ -71,7 +69,7 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
             if grouping.column not in scored.rows.frame:
                 continue
             comparisons, withheld = _compare(audited, grouping, scored)
-            observations += _observe(label, where, comparisons, withheld, limits)
+            observations += _observe(where, comparisons, withheld, limits)
             tables += [_table(label, where, comparisons, withheld)] if comparisons else []
             plotted[where] += [
                 (f"{label}: {each.name}", each.ratio)
@@ -80,8 +78,8 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
             ]
         observations.sort(key=lambda each: not each.enough_data)
         advice = "Find the inputs that carry the gap, and justify it or choose a less discriminatory model."
-        all_clear = f"No group differs materially. The widest gap: {observations[0].statement}"
-        topics.append(Topic(observations, advice, [grouping.column], all_clear))
+        all_clear = f"No group differs materially. {observations[0].statement}"
+        topics.append(Topic(observations, advice, [grouping.column], all_clear, label))
 
     method = (
         f"Measured on the {' and the '.join(populations)}, in full. Each group is compared with the reference group "
@@ -97,12 +95,8 @@ def _compare(audited: Audited, grouping: Grouping, scored: Scored) -> tuple[list
     """The comparisons for every group that may be shown, and the number of groups that may not."""
     rows, groups = scored.rows, grouping.assign(scored.rows.frame)
     present = rows.weight > 0
-    members = {
-        str(name): (groups == name).to_numpy() & present for name in groups[present].unique().sort_values()
-    }
-    shown = {
-        name: mask for name, mask in members.items() if len(np.unique(rows.person[mask])) >= SMALLEST_GROUP
-    }
+    members = {str(name): (groups == name).to_numpy() & present for name in groups[present].unique().sort_values()}
+    shown = {name: mask for name, mask in members.items() if len(np.unique(rows.person[mask])) >= SMALLEST_GROUP}
     if not shown:
         return [], len(members)
     largest = max(shown, key=lambda name: (name != UNKNOWN, rows.weight[shown[name]].sum()))
@@ -118,34 +112,22 @@ def _compare(audited: Audited, grouping: Grouping, scored: Scored) -> tuple[list
         for name, rate in rates.items():
             enough = min(rate.rows, rates[reference].rows) >= FEWEST_ROWS - 1e-6
             size = int(shown[name].sum())
-            comparisons.append(
-                Comparison(name, reference, predicted_class, size, rate, rates[reference], enough)
-            )
+            comparisons.append(Comparison(name, reference, predicted_class, size, rate, rates[reference], enough))
     return comparisons, len(members) - len(shown)
 
 
-def _observe(
-    label: str, where: str, comparisons: list[Comparison], withheld: int, limits: Limits
-) -> Iterator[Observation]:
+def _observe(where: str, comparisons: list[Comparison], withheld: int, limits: Limits) -> Iterator[Observation]:
     others = [each for each in comparisons if each.group != each.reference]
     for each in sorted(others, key=lambda each: each.evenness):
         if not each.enough_data:
-            yield Observation(
-                f"{label}: too few rows to compare “{each.group}” with “{each.reference}”.", enough_data=False
-            )
+            yield Observation(f"Too few rows to compare “{each.group}” with “{each.reference}”.", enough_data=False)
             continue
-        decision = (
-            f"are put in class {each.predicted_class}"
-            if each.predicted_class
-            else "get the favourable decision"
-        )
+        decision = f"are put in class {each.predicted_class}" if each.predicted_class else "get the favourable decision"
         in_ratio = f", a ratio of {each.ratio.worded('ratio')}" if each.ratio else ""
         # A rare class has an extreme ratio over a handful of people, so its gap has to be large as well.
-        wide = (
-            not each.predicted_class or abs(each.rate.value - each.reference_rate.value) > limits["class_gap"]
-        )
+        wide = not each.predicted_class or abs(each.rate.value - each.reference_rate.value) > limits["class_gap"]
         yield Observation(
-            f"{label}: in the {where}, {percent(each.rate.value)} of “{each.group}” {decision} against "
+            f"In the {where}, {percent(each.rate.value)} of “{each.group}” {decision} against "
             f"{percent(each.reference_rate.value)} of “{each.reference}”{in_ratio}.",
             material=wide and each.evenness < limits["ratio"],
             p_value=p_differ(each.rate, each.reference_rate),
@@ -153,12 +135,10 @@ def _observe(
             limit="ratio",
         )
     if withheld:
-        statement = f"{label}: {counted(withheld, 'group')} of fewer than {SMALLEST_GROUP} people could not be judged."
+        statement = f"{counted(withheld, 'group')} of fewer than {SMALLEST_GROUP} people could not be judged."
         yield Observation(statement, enough_data=False)
     elif not others:
-        yield Observation(
-            f"{label}: the {where} show one group only, so nothing can be compared.", enough_data=False
-        )
+        yield Observation(f"The {where} show one group only, so nothing can be compared.", enough_data=False)
 
 
 def _table(label: str, where: str, comparisons: list[Comparison], withheld: int) -> Exhibit:
@@ -167,9 +147,7 @@ def _table(label: str, where: str, comparisons: list[Comparison], withheld: int)
             return [f"{each.name} (reference)", each.rows, each.rate.estimate(), None, None]
         return [each.name, each.rows, each.rate.estimate(), gap(each.rate, each.reference_rate), each.ratio]
 
-    left_out = (
-        f" Left out: {counted(withheld, 'group')} of fewer than {SMALLEST_GROUP} people." if withheld else ""
-    )
+    left_out = f" Left out: {counted(withheld, 'group')} of fewer than {SMALLEST_GROUP} people." if withheld else ""
     return Table(
         title=f"Decisions by {label}, in the {where}",
         caption=f"Gap and ratio are against the reference group.{left_out}",
@@ -186,14 +164,11 @@ def _table(label: str, where: str, comparisons: list[Comparison], withheld: int)
 
 def _chart(where: str, rows: list[tuple[str, Estimate]], limit: float) -> Exhibit:
     accepted = (limit, 1 / limit) if limit else None
-    band = (
-        f" The shaded band, {' to '.join(styled(end, 'ratio') for end in accepted)}, is within the limit."
-        if accepted
-        else ""
-    )
+    band = f" The shaded band, {limit:.2f} to {1 / limit:.2f}, is within the limit." if limit else ""
     return IntervalChart(
         title=f"Favourable decisions against the reference group, in the {where}",
-        caption=f"At 1, a group gets the favourable decision as often as its reference group. Lines are 95% intervals.{band}",
+        caption="At 1, a group gets the favourable decision as often as its reference group. "
+        f"Lines are 95% intervals.{band}",
         axis=Axis(label="Ratio of favourable rates", style="ratio"),
         rows=rows,
         accepted=accepted,
@@ -212,9 +187,7 @@ CHECK = Check(
                 origin="convention",
                 meaning="Lowest ratio of two groups' favourable rates",
             ),
-            "class_gap": Limit(
-                value=0.05, meaning="With several classes, the gap that must be exceeded as well"
-            ),
+            "class_gap": Limit(value=0.05, meaning="With several classes, the gap that must be exceeded as well"),
         },
     ),
     measure,

@@ -45,15 +45,11 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
     first, all_clear = next(iter(located.values())), observations[0].statement
     if first.rows.people >= SMALLEST_GROUP:
         longitude, latitude, in_water, own, other = first.splices(spec.seed)
-        table.append(
-            ["Spliced locations in the water", int(in_water.sum()), SPLICES, Share.of(in_water).estimate()]
-        )
+        table.append(["Spliced locations in the water", int(in_water.sum()), SPLICES, Share.of(in_water).estimate()])
         method += f" {SPLICES:,} seeded splices each take one row and give it another row's longitude."
         scores = np.empty(0)
         if audited.attributions and set(spec.coordinates) & set(audited.model.features) and in_water.any():
-            moved = own.frame.assign(**{spec.geo.longitude: other.frame[spec.geo.longitude].to_numpy()})[
-                in_water
-            ]
+            moved = own.frame.assign(**{spec.geo.longitude: other.frame[spec.geo.longitude].to_numpy()})[in_water]
             scores = audited.model.score(audited.model.predict(moved))
             all_clear += " " + _about_splices(audited, float(in_water.mean()), float(scores.mean()))
         probes = (longitude[in_water][: len(scores)], latitude[in_water][: len(scores)], scores)
@@ -156,9 +152,7 @@ CHECK = Check(
     "Houses in the sea",
     Rule(
         alarm="warn",
-        limits={
-            "misplaced": Limit(value=0.02, meaning="Largest share of rows in the water or off the globe")
-        },
+        limits={"misplaced": Limit(value=0.02, meaning="Largest share of rows in the water or off the globe")},
     ),
     measure,
 )

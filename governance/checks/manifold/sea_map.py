@@ -1,5 +1,7 @@
 """The map of the sea check, drawn from binned counts so that it shows nobody's address."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -22,32 +24,23 @@ def frame_around(longitude: Floats, latitude: Floats) -> tuple[Point, Point, flo
     return (float(low[0]), float(high[0])), (max(-90.0, float(low[1])), min(90.0, float(high[1]))), cell
 
 
-def draw_map(
-    real: tuple[Floats, Floats, Integers], probes: tuple[Floats, Floats, Floats], score: Axis
-) -> SeaMap:
+def draw_map(real: tuple[Floats, Floats, Integers], probes: tuple[Floats, Floats, Floats], score: Axis) -> SeaMap:
     """`real` is longitude, latitude and person; `probes` is the longitude, latitude and score of those in water."""
     longitudes, latitudes, cell = frame_around(*real[:2])
 
-    def by_cell(
-        longitude: Floats, latitude: Floats, values: Floats | Integers
-    ) -> "pd.api.typing.SeriesGroupBy[float, tuple[float, float]]":
+    def by_cell(longitude: Floats, latitude: Floats, values: Floats | Integers) -> Any:
         inside = (
             (longitudes[0] <= longitude)
             & (longitude < longitudes[1])
             & (latitudes[0] <= latitude)
             & (latitude < latitudes[1])
         )
-        centres = [
-            np.round((np.floor(each[inside] / cell) + 0.5) * cell, 6) for each in (longitude, latitude)
-        ]
+        centres = [np.round((np.floor(each[inside] / cell) + 0.5) * cell, 6) for each in (longitude, latitude)]
         return pd.Series(values[inside], dtype=float).groupby(centres)
 
     def cells(values: pd.Series, counts: pd.Series) -> list[MapCell]:
         shown = values[counts >= SMALLEST_GROUP]
-        return [
-            MapCell(longitude=x, latitude=y, value=value)
-            for (x, y), value in zip(shown.index, shown, strict=True)
-        ]
+        return [MapCell(longitude=x, latitude=y, value=value) for (x, y), value in zip(shown.index, shown, strict=True)]
 
     people, probed = by_cell(*real), by_cell(*probes)
     return SeaMap(

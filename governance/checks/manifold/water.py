@@ -31,12 +31,7 @@ class Region:
         levels, polygons = [], []
         for turn in (-360, 0, 360):
             west, south, east, north = (bounds + np.array([turn, 0, turn, 0])).T
-            near = (
-                (east >= longitudes[0])
-                & (west <= longitudes[1])
-                & (north >= latitudes[0])
-                & (south <= latitudes[1])
-            )
+            near = (east >= longitudes[0]) & (west <= longitudes[1]) & (north >= latitudes[0]) & (south <= latitudes[1])
             for level, start, size in index[near]:
                 levels.append(int(level))
                 polygons.append(shapely.Polygon(points[start : start + size] + np.array([turn, 0])))

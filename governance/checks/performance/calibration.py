@@ -62,12 +62,8 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
 
     style: Style = "percent" if classes else "number"
     ranked = sorted(series.items(), key=lambda each: -each[1].misplaced)
-    observations = [
-        _observe(name if len(series) > 1 else None, bands, style, limits) for name, bands in ranked
-    ]
-    advice = (
-        "Recalibrate the model before its scores are used as expected values, as in pricing or provisions."
-    )
+    observations = [_observe(name if len(series) > 1 else None, bands, style, limits) for name, bands in ranked]
+    advice = "Recalibrate the model before its scores are used as expected values, as in pricing or provisions."
     test_name = "Hosmer and Lemeshow's test" if classes else "a chi-squared test"
     method = (
         f"All {len(rows):,} test rows, in up to {MOST_BANDS} bands of equal size by prediction, judged by {test_name} "
@@ -85,9 +81,7 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
 
 def compare(outcome: Floats, prediction: Floats, rows: Rows, kind: Kind) -> Bands:
     weight, expected = rows.weight, prediction * rows.exposure
-    events = int(
-        min(outcome.sum(), len(rows) - outcome.sum()) if kind == "probability" else np.count_nonzero(outcome)
-    )
+    events = int(min(outcome.sum(), len(rows) - outcome.sum()) if kind == "probability" else np.count_nonzero(outcome))
     band = quantile_bins(prediction, int(np.clip(events // EVENTS_PER_BAND, 1, MOST_BANDS)), SMALLEST_GROUP)
     gaps = np.bincount(band, weight * (outcome - expected))
     if kind == "probability":
@@ -128,9 +122,7 @@ def _observed(outcome: Floats, weight: Floats, exposure: Floats, kind: Kind) -> 
 def _observe(name: str | None, bands: Bands, style: Style, limits: Limits) -> Observation:
     subject = f"For {name[0].lower()}{name[1:]}, the" if name else "The"
     if bands.events < EVENTS_PER_BAND:
-        statement = (
-            f"{subject} test rows hold fewer than {EVENTS_PER_BAND} outcomes to compare the predictions with."
-        )
+        statement = f"{subject} test rows hold fewer than {EVENTS_PER_BAND} outcomes to compare the predictions with."
         return Observation(statement, enough_data=False)
     predicted, observed = (styled(value, style) for value in bands.overall)
     return Observation(

@@ -17,7 +17,7 @@ from governance.serving.model import Scored
 from governance.spec.policy import Limit, Rule
 from governance.statistics.intervals import Normal
 from governance.statistics.ranking import Ranking, average_auc
-from governance.wording import styled
+from governance.wording import Style, styled
 
 FEWEST_ROWS = 50
 FEWEST_EVENTS = 10
@@ -37,7 +37,7 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
     exhibits = [_table(metrics, None if scores.train.rows is test.rows else metrics_of(scores.train))]
     events = len(outcome)
     if spec.data.exposure:
-        name, chance, events = "gini", 0.0, np.count_nonzero(outcome)
+        name, chance, events = "gini", 0.0, int(np.count_nonzero(outcome))
         headline = exposure_ranking(test).gini()
         method = "Gini is that of the outcomes along the exposure, ordered by the predicted rate."
         exhibits.append(_curve(exposure_ranking(test), "Lorenz curve", "exposure", "outcomes"))
@@ -52,14 +52,12 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
         if spec.task == "binary":
             exhibits.append(_curve(rankings[1], "ROC curve", "non-events", "events"))
         else:
-            method = "The AUC is the plain mean over the classes that occur, each against the rest, with DeLong's interval."
+            method = "The AUC is the mean over the classes that occur, each against the rest, with DeLong's interval."
             exhibits += _by_class(rankings, audited.dataset.target.classes)
     if scores.run_backwards:
         method += " The score is read as points, which fall as the event gets likelier."
 
-    advice = (
-        "Do not rely on these scores. Check the target and its positive label, then look for better inputs."
-    )
+    advice = "Do not rely on these scores. Check the target and its positive label, then look for better inputs."
     observation = _observe(name, headline, metrics[name], chance, limits[name], len(outcome), events)
     method = f"Measured on all {len(outcome):,} test rows. {method}"
     return Measurement([Topic([observation], advice)], method, exhibits, metrics)
@@ -86,16 +84,13 @@ def _table(test: dict[str, Estimate], train: dict[str, Estimate] | None) -> Exhi
         on_train = [styled(train[name].value, style)] if train else []
         return [label, meaning, styled(test[name].value, style), test[name].interval(style), *on_train]
 
+    columns: list[tuple[str, Style]] = [("Metric", "text"), ("Meaning", "text")]
+    columns += [("Test", "number"), ("95% interval", "number"), ("Training", "number")]
     return Table(
         title="Performance",
         caption="The test rows decide."
-        + (
-            " A much better figure on the training rows means that the model has memorised them."
-            if train
-            else ""
-        ),
-        columns=[("Metric", "text"), ("Meaning", "text"), ("Test", "number"), ("95% interval", "number")]
-        + ([("Training", "number")] if train else []),
+        + (" A much better figure on the training rows means that the model has memorised them." if train else ""),
+        columns=columns if train else columns[:-1],
         rows=[list(line(name)) for name in test],
     )
 
@@ -112,9 +107,7 @@ def _curve(ranking: Ranking, title: str, across: str, up: str) -> Exhibit:
         "The further the curve rises above the diagonal, the better the model ranks.",
         x=Axis(label=f"Share of {across}", style="percent"),
         y=Axis(label=f"Share of {up}", style="percent"),
-        lines=[
-            Line(label="Model", x=negatives[kept].tolist(), y=[Estimate(value=y) for y in positives[kept]])
-        ],
+        lines=[Line(label="Model", x=negatives[kept].tolist(), y=[Estimate(value=y) for y in positives[kept]])],
         markers=False,
         diagonal="Guessing",
     )
@@ -130,9 +123,7 @@ def _by_class(rankings: dict[int, Ranking], classes: tuple[str, ...]) -> list[Ex
         "Each class against the rest, with its 95% interval; 0.5 is a coin toss. "
         f"Classes with fewer than {SMALLEST_GROUP} test rows are left out."
     )
-    chart = IntervalChart(
-        title="AUC by class", caption=caption, axis=Axis(label="AUC", style="ratio"), rows=rows
-    )
+    chart = IntervalChart(title="AUC by class", caption=caption, axis=Axis(label="AUC", style="ratio"), rows=rows)
     return [chart] if rows else []
 
 

@@ -48,9 +48,7 @@ def class_rankings(scored: Scored, scores: Scores) -> dict[int, Ranking]:
 
 
 def exposure_ranking(scored: Scored) -> Ranking:
-    return Ranking.of(
-        scored.score, scored.rows.weight * scored.rows.outcome, scored.rows.weight * scored.rows.exposure
-    )
+    return Ranking.of(scored.score, scored.rows.weight * scored.rows.outcome, scored.rows.weight * scored.rows.exposure)
 
 
 def r_squared(scored: Scored) -> Normal:

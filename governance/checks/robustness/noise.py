@@ -49,8 +49,7 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
     flips, moves = {}, {}
     for level in LEVELS:
         noisy = {
-            name: perturb(frame[name], train[name], level * draw)
-            for name, draw in zip(columns, draws, strict=True)
+            name: perturb(frame[name], train[name], level * draw) for name, draw in zip(columns, draws, strict=True)
         }
         changed = audited.rescore(original, frame.assign(**noisy))
         flips[level] = Share.of(changed.decision != original.decision, weight)
@@ -59,8 +58,7 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
     judged, enough = flips[JUDGED_LEVEL], len(frame) >= FEWEST_ROWS
     observation = Observation(
         f"Errors of about {JUDGED_LEVEL:.0%} in the measured inputs change {judged.estimate().worded('percent')} "
-        f"of decisions; the limit is {percent(limits['flipped'])}."
-        + ("" if enough else " The test rows are too few."),
+        f"of decisions; the limit is {percent(limits['flipped'])}." + ("" if enough else " The test rows are too few."),
         material=judged.value > limits["flipped"],
         p_value=judged.p_above(limits["flipped"]),
         enough_data=enough,

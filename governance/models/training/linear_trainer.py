@@ -34,9 +34,7 @@ def fit(problem: Problem, given: dict[str, Any]) -> Fit:
     )
     if held:
         description += f" Inputs given no weight, because they ran against their declared direction: {held}."
-    shown = {
-        key: value for key, value in estimator.get_params().items() if key in {"C", "alpha", "power", *given}
-    }
+    shown = {key: value for key, value in estimator.get_params().items() if key in {"C", "alpha", "power", *given}}
     return Fit(Pipeline([("prepare", prepare), ("model", estimator)]), shown, description)
 
 
@@ -59,10 +57,7 @@ def _preparation(problem: Problem) -> ColumnTransformer:
         return make_pipeline(SimpleImputer(strategy="median", add_indicator=True), StandardScaler())
 
     return ColumnTransformer(
-        [
-            (f"input{position}", steps(column), [column])
-            for position, column in enumerate(problem.inputs.columns)
-        ]
+        [(f"input{position}", steps(column), [column]) for position, column in enumerate(problem.inputs.columns)]
     )
 
 
@@ -70,9 +65,7 @@ def _fit_with_signs(estimator: Any, design: Floats, signs: Floats, problem: Prob
     """Refit without the worst offender until every declared sign holds. Returns how many were dropped."""
     held = np.zeros(len(signs), dtype=bool)
     while True:
-        estimator.fit(
-            design, problem.target.astype(int) if problem.classes else problem.target, problem.weight
-        )
+        estimator.fit(design, problem.target.astype(int) if problem.classes else problem.target, problem.weight)
         estimator.coef_[..., held] = 0
         against = -signs * np.atleast_2d(estimator.coef_)[0]
         if against.max() <= 0:

@@ -1,5 +1,7 @@
 """Beeswarms and waterfalls."""
 
+import math
+
 import numpy as np
 from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
@@ -17,7 +19,6 @@ from governance.report.charts.style import (
     label_rows,
     shortened,
 )
-from governance.wording import number, styled
 
 _COLUMNS = 110
 
@@ -31,9 +32,7 @@ def beeswarm(chart: Beeswarm) -> Figure:
     rank = np.array([each for swarm in chart.swarms for each in swarm.ranks], dtype=float)
     known = ~np.isnan(rank)
     # Thousands of vector dots take seconds to lay out in a PDF.
-    axes.scatter(
-        x[~known], y[~known], s=6, facecolors="white", edgecolors=MUTED, linewidths=0.45, rasterized=True
-    )
+    axes.scatter(x[~known], y[~known], s=6, facecolors="white", edgecolors=MUTED, linewidths=0.45, rasterized=True)
     axes.scatter(x[known], y[known], s=7, c=LOW_TO_HIGH(rank[known]), linewidths=0, rasterized=True)
     axes.axvline(0, color=MUTED, linewidth=0.7, zorder=0.9)
     label_rows(axes, [swarm.label for swarm in chart.swarms], width=40)
@@ -57,7 +56,7 @@ def _piled(column: NDArray[np.float64]) -> NDArray[np.float64]:
 
 def waterfall(chart: Waterfall) -> Figure:
     labels, steps = zip(*chart.steps, strict=True)
-    figure, axes = canvas(0.5 + 0.135 * (len(steps) + 2))
+    figure, axes = canvas(0.5 + 0.14 * (len(steps) + 2))
     # Fixed, so that the waterfalls on a page line up.
     figure.set_layout_engine("none")
     bottom = 0.38 / figure.get_figheight()
@@ -67,11 +66,13 @@ def waterfall(chart: Waterfall) -> Figure:
     axes.barh(rows, steps, left=ends[:-1], height=0.68, color=[BLUE if step > 0 else AMBER for step in steps])
     axes.vlines(ends, np.arange(len(ends)), np.arange(len(ends)) + 1, color=MUTED, linewidth=0.5, zorder=0.9)
     axes.plot([chart.base, chart.output], [0, len(steps) + 1], "D", color=INK, markersize=3.5)
-    figures = [number(chart.base), *(styled(step, "signed") for step in steps), number(chart.output)]
+    span = np.ptp(ends) or 1.0
+    decimals = max(0, 2 - math.floor(math.log10(max(span, np.abs(ends).max() / 10))))
+    signed = [(chart.base, ""), *((step, "+") for step in steps), (chart.output, "")]
+    figures = [f"{value:{sign}z,.{decimals}f}".replace("-", "−") for value, sign in signed]
     rightmost = [chart.base, *np.maximum(ends[:-1], ends[1:]), chart.output]
     for row, (text, x) in enumerate(zip(figures, rightmost, strict=True)):
-        axes.annotate(text, (x, row), (4, 0), textcoords="offset points", va="center", fontsize=7)
-    span = np.ptp(ends) or 1.0
+        axes.annotate(text, (x, row), (4, 0), textcoords="offset points", va="center_baseline", fontsize=7)
     axes.set_xlim(ends.min() - 0.04 * span, ends.max() + 0.2 * span)
     label_rows(axes, ["Average", *(shortened(label, 56) for label in labels), "Result"], width=100)
     axes.tick_params(labelsize=7.5)

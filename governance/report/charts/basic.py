@@ -64,9 +64,7 @@ def intervals(chart: IntervalChart) -> Figure:
     for row, (_, estimate) in enumerate(chart.rows):
         if estimate.low is not None and estimate.high is not None:
             axes.hlines(row, estimate.low, estimate.high, color=BLUE, linewidth=1.1)
-    axes.plot(
-        [estimate.value for _, estimate in chart.rows], range(len(chart.rows)), "o", color=BLUE, markersize=4
-    )
+    axes.plot([estimate.value for _, estimate in chart.rows], range(len(chart.rows)), "o", color=BLUE, markersize=4)
     label_rows(axes, [label for label, _ in chart.rows])
     label_axis(axes.xaxis, chart.axis, ticks=8)
     return figure

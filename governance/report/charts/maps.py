@@ -21,7 +21,7 @@ def sea_map(chart: SeaMap) -> Figure:
     # A degree of longitude shrinks toward the poles.
     stretch = 1 / max(0.2, math.cos(math.radians(sum(chart.latitudes) / 2)))
     shape = stretch * np.ptp(chart.latitudes) / np.ptp(chart.longitudes)
-    figure = Figure(figsize=(WIDTH, 1.0 + 2.9 * min(1.3, shape)), layout="constrained")
+    figure = Figure(figsize=(WIDTH, 1.15 + 3.0 * min(1.3, shape)), layout="compressed")
     left, right = figure.subplots(1, 2, sharey=True)
     for axes, title in ((left, "Real rows"), (right, "Spliced locations in the water")):
         _coast(axes, chart, stretch)
@@ -30,20 +30,18 @@ def sea_map(chart: SeaMap) -> Figure:
         most = max(cell.value for cell in chart.density)
         cells = _cells(left, chart.density, chart.cell, FEW_TO_MANY, LogNorm(10, max(20, most)))
         key = figure.colorbar(
-            cells, ax=left, location="bottom", fraction=0.05, aspect=30, label="Rows per cell"
+            cells, ax=left, location="bottom", fraction=0.05, shrink=0.9, aspect=30, label="Rows per cell"
         )
         key.locator, key.minorlocator = LogLocator(subs=(1, 2, 5) if most < 2000 else (1,)), NullLocator()
         key.formatter = FuncFormatter(lambda value, _: number(value))
         key.ax.set_frame_on(False)
     if chart.scores_in_water:
         cells = _cells(right, chart.scores_in_water, chart.cell, LOW_TO_HIGH, Normalize())
-        key = figure.colorbar(cells, ax=right, location="bottom", fraction=0.05, aspect=30)
+        key = figure.colorbar(cells, ax=right, location="bottom", fraction=0.05, shrink=0.9, aspect=30)
         label_axis(key.ax.xaxis, chart.score, ticks=4)
         key.ax.set_frame_on(False)
     else:
-        right.text(
-            0.5, 0.5, "No cell in the water has scores to show", ha="center", transform=right.transAxes
-        )
+        right.text(0.5, 0.5, "No cell in the water has scores to show", ha="center", transform=right.transAxes)
     return figure
 
 
@@ -51,9 +49,7 @@ def _coast(axes: Axes, chart: SeaMap, stretch: float) -> None:
     fills = [LAND if shore.land else WATER for shore in chart.shores]
     outlines = [shore.outline for shore in chart.shores]
     axes.add_collection(PolyCollection(outlines, facecolors=fills, linewidths=0))
-    axes.add_collection(
-        PolyCollection(outlines, facecolors="none", edgecolors=MUTED, linewidths=0.4, zorder=3)
-    )
+    axes.add_collection(PolyCollection(outlines, facecolors="none", edgecolors=MUTED, linewidths=0.4, zorder=3))
     axes.set(xlim=chart.longitudes, ylim=chart.latitudes, aspect=stretch, facecolor=WATER)
     axes.spines[:].set_visible(True)
     for axis, sides in ((axes.xaxis, "WE"), (axes.yaxis, "SN")):

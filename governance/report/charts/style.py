@@ -63,9 +63,7 @@ def label_axis(drawn: PlotAxis, axis: Axis, ticks: int = 6) -> None:
 
 def label_rows(axes: Axes, labels: Sequence[str], width: int = 46) -> None:
     """Name the rows of a horizontal chart, from the top down."""
-    axes.set_yticks(
-        range(len(labels)), [_on_two_lines(label, width) for label in labels], color=INK, linespacing=0.95
-    )
+    axes.set_yticks(range(len(labels)), [_on_two_lines(label, width) for label in labels], color=INK, linespacing=0.95)
     axes.set_ylim(len(labels) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)
