@@ -22,6 +22,7 @@ class Judgement:
     findings: list[Finding]
     checks: list[CheckRecord]
     metrics: dict[str, Estimate]
+    limits_of_use: list[str]
     tests: int
 
 
@@ -68,7 +69,8 @@ def judge(outcomes: Sequence[Outcome], policy: Policy) -> Judgement:
             )
     findings.sort(key=lambda finding: BY_SEVERITY.index(finding.status))
     metrics = {name: estimate for result in measured for name, estimate in result.metrics.items()}
-    return Judgement(verdict_of(findings, policy), findings, records, metrics, len(tested))
+    limits_of_use = [limit for result in measured for limit in result.limits_of_use]
+    return Judgement(verdict_of(findings, policy), findings, records, metrics, limits_of_use, len(tested))
 
 
 def _finding(code: str, topic: Topic, adjusted: dict[int, float], policy: Policy) -> Finding:

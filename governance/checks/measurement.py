@@ -14,7 +14,7 @@ from governance.portfolio.attributions import PortfolioAttributions
 from governance.serving.model import Scored, ServedModel
 from governance.serving.scoring import Scores
 from governance.spec.audit import AuditSpec
-from governance.spec.policy import Rule
+from governance.spec.policy import Policy, Rule
 
 T = TypeVar("T")
 Limits = Mapping[str, float]
@@ -29,6 +29,7 @@ class Audited:
     """Everything that the earlier stages found."""
 
     spec: AuditSpec
+    policy: Policy
     dataset: Dataset
     groupings: list[Grouping]
     validation: Validation
@@ -94,6 +95,8 @@ class Measurement:
     method: str
     exhibits: list[Exhibit] = field(default_factory=list)
     metrics: dict[str, Estimate] = field(default_factory=dict)
+    # What is true of nearly every model, and so is stated instead of raised as an alarm.
+    limits_of_use: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

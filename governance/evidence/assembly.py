@@ -68,6 +68,7 @@ def assemble(
         tests=judgement.tests,
         attribution=attribution,
         caveats=_caveats(audited, issue),
+        limits_of_use=judgement.limits_of_use,
         declarations={
             key: value if isinstance(value, str) else "; ".join(value)
             for key, value in spec.declarations.items()

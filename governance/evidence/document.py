@@ -134,6 +134,7 @@ class Evidence(Record):
     attribution: AttributionFacts | None
     # What a reader must know before relying on the card: assumptions, and declarations that had no effect.
     caveats: list[str]
+    limits_of_use: list[str]
     declarations: dict[str, str]
     policy: Policy
     lineage: Lineage

@@ -37,7 +37,7 @@ def serve(intake: Intake) -> tuple[ServedModel, Scores]:
 def explain(intake: Intake, validation: Validation, model: ServedModel, scores: Scores) -> Audited:
     spec, dataset = intake.spec, intake.dataset
     attributions = explain_portfolio(dataset, model.scorer, scores.portfolio, spec) if model.scorer else None
-    return Audited(spec, dataset, intake.groupings, validation, model, scores, attributions)
+    return Audited(spec, intake.policy, dataset, intake.groupings, validation, model, scores, attributions)
 
 
 def run_checks(intake: Intake, audited: Audited) -> Judgement:
