@@ -33,6 +33,14 @@ class Workspace:
         """The system releases it when its holder dies, so a killed run blocks nobody."""
         return FileLock(self.root / "locks" / f"{name}.lock")
 
+    def move_in(self, staged: Path, place: Path, run: str) -> Path:
+        """Rename a finished folder into place, so that nobody ever sees half of it."""
+        place.parent.mkdir(parents=True, exist_ok=True)
+        if place.exists():
+            # Left by a run that died before the ledger recorded it. It is set aside, never overwritten.
+            place.rename(place.with_name(f"{place.name}-unrecorded-{run}"))
+        return staged.rename(place)
+
     @property
     def ledger(self) -> Path:
         return self.root / "ledger.db"
@@ -60,6 +68,9 @@ class Workspace:
 
     def card_folder(self, name: str, card_version: int) -> Path:
         return self.root / "cards" / name / f"v{card_version}"
+
+    def model_folder(self, name: str, version: int) -> Path:
+        return self.root / "models" / name / f"v{version}"
 
     def personal_folder(self, name: str, card_version: int) -> Path:
         return self.personal / name / f"v{card_version}"

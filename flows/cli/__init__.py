@@ -1,11 +1,8 @@
 """The `governance` command. Commands import what they need when they run, so that help comes at once."""
 
-from pathlib import Path
-from typing import Annotated
-
 import typer
 
-from .session import session
+from . import audits
 
 app = typer.Typer(
     help="Audit a model on a whole portfolio, and issue a PDF model card.",
@@ -15,76 +12,8 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-WorkspaceOption = Annotated[
-    Path | None,
-    typer.Option(
-        metavar="DIR",
-        help="Where results are kept. [default: GOVERNANCE_WORKSPACE, else ./governance-workspace]",
-    ),
-]
-JsonOption = Annotated[
-    bool, typer.Option("--json", help="Print one JSON object, and nothing else, on standard output.")
-]
-DebugOption = Annotated[bool, typer.Option("--debug", help="Show logs and tracebacks. They may quote personal data.")]
-
-
-@app.command()
-def demo(workspace: WorkspaceOption = None, as_json: JsonOption = False, debug: DebugOption = False) -> None:
-    """Audit a generated mortgage portfolio, and print where the results are."""
-    with session(as_json=as_json, debug=debug) as terminal:
-        from governance.starters.demo import write_demo
-        from governance.workspace import Workspace
-
-        from ..auditing import audit
-
-        audit_file = write_demo(Workspace.at(workspace))
-        terminal.report(audit(audit_file, workspace, progress=terminal.stage), also={"Audit file": audit_file})
-
-
-@app.command()
-def init(
-    data: Annotated[Path, typer.Argument(help="A CSV or Parquet file.")],
-    target: Annotated[str, typer.Option(metavar="COLUMN", help="The column that the model predicts.")],
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The audit file to write.")] = Path("audit.yaml"),
-    columns: Annotated[str | None, typer.Option(help="Comma-separated names, for a file with no header line.")] = None,
-    decimal: Annotated[str | None, typer.Option(help="The decimal mark, where the file is ambiguous.")] = None,
-    encoding: Annotated[str | None, typer.Option(help="The file's encoding, if it is not UTF-8.")] = None,
-    workspace: WorkspaceOption = None,
-    as_json: JsonOption = False,
-    debug: DebugOption = False,
-) -> None:
-    """Write a commented audit file from the data, and say what was guessed."""
-    with session(as_json=as_json, debug=debug) as terminal:
-        from governance.starters.draft import write_draft
-
-        form = {
-            "columns": columns and [name.strip() for name in columns.split(",")],
-            "decimal": decimal,
-            "encoding": encoding,
-        }
-        guesses = write_draft(data, target, out, {key: value for key, value in form.items() if value})
-        terminal.report_draft(out, guesses)
-
-
-@app.command()
-def run(
-    audit_file: Annotated[Path, typer.Argument(metavar="AUDIT.yaml", help="The audit file.")],
-    data: Annotated[Path | None, typer.Option(metavar="FILE", help="A table that replaces data.path.")] = None,
-    trust_model_code: Annotated[
-        bool,
-        typer.Option("--trust-model-code", help="Load a pickle or an MLflow pyfunc model, which runs its code."),
-    ] = False,
-    workspace: WorkspaceOption = None,
-    as_json: JsonOption = False,
-    debug: DebugOption = False,
-) -> None:
-    """Run an audit, and issue the model's next card."""
-    with session(as_json=as_json, debug=debug) as terminal:
-        from ..auditing import audit
-
-        terminal.report(
-            audit(audit_file, workspace, data=data, trust_model_code=trust_model_code, progress=terminal.stage)
-        )
+for command in (audits.demo, audits.init, audits.run):
+    app.command()(command)
 
 
 def main() -> None:

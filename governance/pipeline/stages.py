@@ -21,6 +21,7 @@ from governance.registry.cards import issue_card, stage_card
 from governance.registry.ledger import Ledger
 from governance.registry.packaging import package_model
 from governance.registry.tracking import Tracking
+from governance.registry.versions import keep_version
 from governance.report.card import render_card
 from governance.serving.model import ServedModel
 from governance.serving.scoring import Scores
@@ -95,6 +96,7 @@ class Audit:
         package = package_model(audited, folder, self._intake.stored)
         tracking = self._tracking = Tracking(self._workspace, self._spec.name, self._run)
         registered = tracking.register(package)
+        keep_version(folder, self._spec.name, registered.version, self._run, self._workspace, self._ledger)
         return tracking, Issue(
             run=self._run,
             card_version=self._ledger.next_card_version(self._spec.name),

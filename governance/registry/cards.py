@@ -26,8 +26,8 @@ def stage_card(folder: Path, evidence: Evidence, pdf: bytes) -> None:
 def issue_card(evidence: Evidence, card: Path, personal: Path, workspace: Workspace, ledger: Ledger) -> Files:
     """Move the staged folders into place, then record them. A card is issued once the ledger says so."""
     name, version, run = evidence.model.name, evidence.card_version, evidence.lineage.run
-    card = _move(card, workspace.card_folder(name, version), run)
-    personal = _move(personal, workspace.personal_folder(name, version), run)
+    card = workspace.move_in(card, workspace.card_folder(name, version), run)
+    personal = workspace.move_in(personal, workspace.personal_folder(name, version), run)
     for file in card.iterdir():
         file.chmod(0o444 & file.stat().st_mode)
     details = {
@@ -45,11 +45,3 @@ def issue_card(evidence: Evidence, card: Path, personal: Path, workspace: Worksp
         scores=personal / SCORES_FILE,
         attributions=personal / ATTRIBUTIONS_FILE if evidence.attribution else None,
     )
-
-
-def _move(staged: Path, place: Path, run: str) -> Path:
-    place.parent.mkdir(parents=True, exist_ok=True)
-    if place.exists():
-        # Left by a run that died before the ledger recorded it. It is set aside, never overwritten.
-        place.rename(place.with_name(f"{place.name}-unrecorded-{run}"))
-    return staged.rename(place)

@@ -11,11 +11,11 @@ from alembic.config import Config
 from alembic.util import CommandError
 from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column
 
-from governance.errors import SetupError
+from governance.errors import InputError, SetupError
 from governance.records import canonical_json, digest
 from governance.workspace import Workspace
 
-Kind = Literal["run.started", "run.failed", "card.issued"]
+Kind = Literal["run.started", "run.failed", "model.registered", "card.issued"]
 NO_HASH = "0" * 64
 
 
@@ -68,6 +68,13 @@ class Ledger:
                     f"{workspace.root} was written by a newer release. Upgrade model-governance."
                 ) from None
 
+    @classmethod
+    def existing(cls, workspace: Workspace) -> "Ledger":
+        """For commands that read: a mistyped workspace must not come into being."""
+        if not workspace.ledger.is_file():
+            raise InputError(f"{workspace.root} is not a workspace. Pass the right one with --workspace.")
+        return cls(workspace)
+
     def append(
         self, kind: Kind, run: str, model: str, details: Mapping[str, object], card_version: int | None = None
     ) -> None:
@@ -90,6 +97,7 @@ class Ledger:
         with Session(self.engine) as session:
             return (session.scalar(sa.select(sa.func.max(Entry.card_version)).where(Entry.model == model)) or 0) + 1
 
-    def entries(self) -> list[Entry]:
+    def entries(self, model: str | None = None) -> list[Entry]:
+        query = sa.select(Entry).order_by(Entry.position)
         with Session(self.engine) as session:
-            return list(session.scalars(sa.select(Entry).order_by(Entry.position)))
+            return list(session.scalars(query if model is None else query.where(Entry.model == model)))
