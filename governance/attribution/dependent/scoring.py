@@ -1,0 +1,127 @@
+"""Scoring the rows that samplers make up: by the model's library, or faster where its trees can be read."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+
+from governance.attribution.base import scorer
+from governance.attribution.dependent.background import Indices
+from governance.attribution.dependent.forest_program import ForestProgram
+from governance.attribution.games import stack_columns
+from governance.attribution.players import Players
+from governance.models.base import Floats, Model
+from governance.models.forest import LEAF, Forest
+
+#: Scores for (picks, source of each player): row n takes a player from pooled row `picks[source, n]`.
+Splice = Callable[[Indices, Indices], Floats]
+
+CHECKED_ROWS = 512
+LINKS: dict[str, Callable[[Floats], Floats]] = {
+    "identity": lambda raw: raw,
+    "logit": lambda raw: 1 / (1 + np.exp(np.minimum(-raw, 700))),
+    "softmax": lambda raw: softmax(raw, axis=1),
+    "log": np.exp,
+}
+
+# Nanoseconds, measured on one core. Only their ratios matter. They are fixed rather than timed on the spot,
+# so that a sample sized by cost is the same on every run.
+LIBRARY_STEP, PROGRAM_SPLIT, PROGRAM_CATEGORY_SPLIT, PROGRAM_CELL, FRAME_CELL = 1.1, 0.04, 0.6, 1.0, 3.0
+UNKNOWN_PREDICTION = 500.0
+
+
+class Scoring:
+    """Asks the model's library. `prediction_time` and `draw_time` are in nanoseconds."""
+
+    #: A user's function may not be safe to call from two threads, and libraries have threads of their own.
+    parallel = False
+
+    def __init__(self, model: Model, players: Players, scale: str) -> None:
+        self.players = players
+        self.exact = scorer(model, scale)
+        self.prediction_time = UNKNOWN_PREDICTION if model.forest is None else _library_time(model.forest)
+        self.draw_time = self.prediction_time + FRAME_CELL * len(players.columns)
+
+    def score(self, rows: pd.DataFrame) -> Floats:
+        return self.exact(rows)
+
+    def splicer(self, background: pd.DataFrame) -> Callable[[pd.DataFrame], Splice]:
+        """Given explained rows, splices from a pool of the background followed by those rows."""
+
+        def bind(rows: pd.DataFrame) -> Splice:
+            pool = stack_columns(background, rows)
+
+            def splice(picks: Indices, sources: Indices) -> Floats:
+                columns = {
+                    name: values.take(picks[sources[player]])
+                    for (name, values), player in zip(pool.items(), self.players.of_column, strict=True)
+                }
+                return self.exact(pd.DataFrame(columns, copy=False))
+
+            return splice
+
+        return bind
+
+
+class ForestScoring(Scoring):
+    """Runs the model's trees directly, so that no spliced row is ever built."""
+
+    parallel = True
+
+    def __init__(
+        self, model: Model, forest: Forest, players: Players, scale: str, owners: Indices, sample: pd.DataFrame
+    ) -> None:
+        super().__init__(model, players, scale)
+        self._model = model
+        encoded = model.encode(sample).dtype
+        self._program = ForestProgram(forest, encoded)
+        # Some libraries test float32 inputs but keep float64 leaves, which the program rounds to match.
+        self._rounding = forest.rounding * max(1.0, float(np.finfo(encoded).eps) / forest.precision)
+        self._owners = owners[self._program.columns]
+        self._link = LINKS["identity" if scale == "raw" else model.link]
+        self.draw_time = _program_time(forest) + PROGRAM_CELL * len(self._owners)
+        self._confirm(sample)
+
+    def _raw(self, rows: pd.DataFrame) -> Floats:
+        lanes = self._program.lanes(self._model.encode(rows))
+        return self._program.run(lanes, np.arange(len(rows))[None], np.zeros_like(self._owners))
+
+    def _confirm(self, rows: pd.DataFrame) -> None:
+        self._model.confirm(self._raw(rows), self._model.raw(rows), self._rounding)
+
+    def score(self, rows: pd.DataFrame) -> Floats:
+        return self._link(self._raw(rows))
+
+    def splicer(self, background: pd.DataFrame) -> Callable[[pd.DataFrame], Splice]:
+        donated = self._program.lanes(self._model.encode(background))
+
+        def bind(rows: pd.DataFrame) -> Splice:
+            self._confirm(rows)
+            pool = np.concatenate([donated, self._program.lanes(self._model.encode(rows))], axis=1)
+            return lambda picks, sources: self._link(self._program.run(pool, picks, sources[self._owners]))
+
+        return bind
+
+
+def scoring_for(model: Model, players: Players, scale: str, background: pd.DataFrame) -> Scoring:
+    """The faster of the two ways that gives the model's own scores."""
+    library = Scoring(model, players, scale)
+    forest, owners = model.forest, players.of_encoded(model)
+    if forest is None or owners is None or _program_time(forest) > _library_time(forest):
+        return library
+    sample = background.iloc[:CHECKED_ROWS]
+    fast = ForestScoring(model, forest, players, scale, owners, sample)
+    ours, theirs = fast.score(sample), library.score(sample)
+    # A few objectives turn the trees' sum into a prediction by something other than the standard link.
+    same_link = ours.shape == theirs.shape and np.allclose(ours, theirs, rtol=1e-5, atol=forest.rounding + 1e-6)
+    return fast if same_link else library
+
+
+def _library_time(forest: Forest) -> float:
+    sizes = np.diff(forest.roots, append=len(forest.left))
+    return max(LIBRARY_STEP * float(np.log2((sizes + 1) / 2).sum()), 50.0)
+
+
+def _program_time(forest: Forest) -> float:
+    return PROGRAM_SPLIT * int((forest.left != LEAF).sum()) + PROGRAM_CATEGORY_SPLIT * len(forest.categories)
