@@ -86,8 +86,7 @@ def explainer(
     if background is None or method == "path":
         return _path_explainer(model, players, scale, Options.of(options))
 
-    inputs.require_columns(background, "background", players.columns)
-    background = background[list(players.columns)]
+    background = players.select(background, "background")
     weights = inputs.normalised_weights(background_weights, len(background))
     if method in DEPENDENT_METHODS:
         dependent: Explainer = import_module("governance.attribution.dependent").explainer(
@@ -137,14 +136,10 @@ def read_trees(model: Model, players: Players, threads: int | None) -> "Trees | 
     return Trees(model, model.forest, players, owners, threads)
 
 
-def _tree_explainer(
-    trees: "Trees", background: tuple[pd.DataFrame, Floats] | None, options: Options
-) -> Explainer:
+def _tree_explainer(trees: "Trees", background: tuple[pd.DataFrame, Floats] | None, options: Options) -> Explainer:
     from governance.attribution.trees.explainer import TreeExplainer
 
-    return TreeExplainer(
-        trees, background, expected_rows=options.expected_rows, checked_rows=options.checked_rows
-    )
+    return TreeExplainer(trees, background, expected_rows=options.expected_rows, checked_rows=options.checked_rows)
 
 
 def _path_explainer(model: Model, players: Players, scale: str, options: Options) -> Explainer:
@@ -197,17 +192,13 @@ def attribute(
     columns = list(rows.columns)
     if method not in DEPENDENT_METHODS:
         options = {"expected_rows": len(rows), "checked_rows": CHECKED_ROWS, **options}
-    built = explainer(
-        model, background, method, scale, groups, seed, background_weights, columns=columns, **options
-    )
+    built = explainer(model, background, method, scale, groups, seed, background_weights, columns=columns, **options)
     return _as_explanation(built.explain(rows), rows, Players.of(model, columns, groups), model)
 
 
-def _as_explanation(
-    result: Attribution, rows: pd.DataFrame, players: Players, model: Model
-) -> "shap.Explanation":
+def _as_explanation(result: Attribution, rows: pd.DataFrame, players: Players, model: Model) -> "shap.Explanation":
     import shap
-    from slicer import Obj
+    from slicer import Obj  # type: ignore[import-untyped]
 
     n_outputs = result.values.shape[2]
 

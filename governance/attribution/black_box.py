@@ -14,6 +14,8 @@ from governance.errors import InputError
 # Predictions per explained row when no budget is given. An exact answer is worth a longer wait.
 ENUMERATION_BUDGET = 2**19
 SAMPLING_BUDGET = 2**15
+# Coalitions times players in one row's design, which bounds the solver's memory whatever the budget.
+DESIGN_CELLS = 2**24
 
 
 class BlackBoxExplainer(Explainer):
@@ -42,7 +44,7 @@ class BlackBoxExplainer(Explainer):
                 f"A budget of {budget} predictions per row is too small for {n_players} players. "
                 f"Allow at least {least}, or group some columns."
             )
-        self.cost_per_row = budget or max(SAMPLING_BUDGET, least)
+        self.cost_per_row = max(least, min(budget or SAMPLING_BUDGET, DESIGN_CELLS // n_players))
 
     def explain(self, rows: pd.DataFrame) -> Attribution:
         game, design = self._game, self._design

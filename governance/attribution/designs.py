@@ -59,7 +59,7 @@ class KernelDesign:
         share = present.mean(axis=2, keepdims=True)
         centred = present - share
         weighted = (centred / (share * (1 - share))).transpose(0, 2, 1)
-        # The centred design is blind to a common shift. Adding ones fixes that direction and changes no other.
+        # The centred design is blind to a common shift. Adding ones fixes that direction only.
         solution = np.linalg.pinv(weighted @ centred + 1, hermitian=True) @ weighted
         leverage = np.einsum("gkp,gpk->gk", centred, solution)[..., None]
 
@@ -93,9 +93,7 @@ class PermutationDesign:
         chains = worth.reshape(n_rows, n_parts, n_orders, 2, steps, n_outputs)
         odd = (chains[:, :, :, 0] - chains[:, :, :, 1]) / 2
         end = np.broadcast_to(gain[:, :, None, None] / 2, (n_rows, n_parts, n_orders, 1, n_outputs))
-        credits = np.take_along_axis(
-            np.diff(odd, axis=3, prepend=-end, append=end), ranks[None, ..., None], 3
-        )
+        credits = np.take_along_axis(np.diff(odd, axis=3, prepend=-end, append=end), ranks[None, ..., None], 3)
         return credits.mean(axis=2), credits.var(axis=2) / max(n_orders - 1, 1)
 
 

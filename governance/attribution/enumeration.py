@@ -15,7 +15,7 @@ WORTHS_IN_MEMORY = 2**22
 
 
 def all_coalitions(n_players: int) -> Coalitions:
-    """Every coalition, from the empty to the full one. Player i is present where bit i of the index is set."""
+    """Every coalition, from empty to full. Player i is present where bit i of the index is set."""
     indices = np.arange(2**n_players)
     return np.stack([(indices >> player) & 1 == 1 for player in range(n_players)], axis=1)
 

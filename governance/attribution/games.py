@@ -31,12 +31,12 @@ class Game(Protocol):
 
 
 class InterventionalGame:
-    """Absent players take their values from a background row; the worth is the weighted mean over those rows."""
+    """Absent players take their values from a background row; the worth is the mean over those rows."""
 
     def __init__(self, score: Score, players: Players, background: pd.DataFrame, weights: Floats) -> None:
         self.score = score
         self.players = players
-        self.background = background[list(players.columns)]
+        self.background = players.select(background)
         self.weights = weights
         self.background_scores = score(self.background)
         self.base: Floats = weights @ self.background_scores
@@ -49,7 +49,7 @@ class InterventionalGame:
         sizes = coalitions.sum(axis=1)
         worth = np.empty((len(rows), len(coalitions), len(self.base)))
         worth[:, sizes == 0] = self.base
-        worth[:, sizes == self.n_players] = self.score(rows[list(self.players.columns)])[:, None]
+        worth[:, sizes == self.n_players] = self.score(self.players.select(rows))[:, None]
         mixed = np.flatnonzero((sizes > 0) & (sizes < self.n_players))
         n_donors = len(self.background)
         coalition_step = max(1, BATCH_CELLS // (n_donors * len(self.players.columns)))
@@ -65,9 +65,9 @@ class InterventionalGame:
         return worth
 
     def spliced(self, rows: pd.DataFrame, coalitions: Coalitions, donors: NDArray[np.int64]) -> Floats:
-        """Scores with each coalition's absent players taken from its own donor: (rows, coalitions, outputs)."""
+        """Scores with each coalition's absentees taken from its own donor: (rows, coalitions, outputs)."""
         used, donors = np.unique(donors, return_inverse=True)
-        pool = stack_columns(self.background.iloc[used], rows[list(self.players.columns)])
+        pool = stack_columns(self.background.iloc[used], self.players.select(rows))
         present = np.ascontiguousarray(coalitions.T)
         scores = np.empty((len(rows), len(donors), len(self.base)))
         batch = max(1, BATCH_CELLS // len(pool))

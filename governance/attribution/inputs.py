@@ -13,9 +13,7 @@ from governance.models.base import Floats, Model
 def choice(name: str, given: str, known: Collection[str]) -> None:
     """Refuse a word that is not among the known ones."""
     if given not in known:
-        raise InputError(
-            f"Unknown {name} '{given}'. Use one of: {', '.join(known)}.{suggest(str(given), known)}"
-        )
+        raise InputError(f"Unknown {name} '{given}'. Use one of: {', '.join(known)}.{suggest(str(given), known)}")
 
 
 def as_frame(data: Any, name: str, model: Model, like: pd.DataFrame | None = None) -> pd.DataFrame:
@@ -26,9 +24,7 @@ def as_frame(data: Any, name: str, model: Model, like: pd.DataFrame | None = Non
         array = np.atleast_2d(np.asarray(data))
         names = model.features if like is None else model.input_columns(like.columns)
         if array.ndim != 2 or (names is not None and len(names) != array.shape[1]):
-            raise InputError(
-                f"`{name}` must be a DataFrame, or an array with one column per input of the model."
-            )
+            raise InputError(f"`{name}` must be a DataFrame, or an array with one column per input of the model.")
         data = pd.DataFrame(array, columns=names, copy=False)
     if len(data) == 0:
         raise InputError(f"`{name}` has no rows. Give at least one.")

@@ -19,7 +19,7 @@ PAIRS_IN_MEMORY = 2**22
 def interaction_strengths(
     model: Any, rows: pd.DataFrame, *, groups: Groups | None = None, threads: int | None = None
 ) -> pd.DataFrame:
-    """Mean absolute Shapley interaction values over the rows and outputs, on the raw scale: players x players.
+    """Mean absolute Shapley interaction values over rows and outputs, on the raw scale: players x players.
 
     The convention is shap's: the path game, each pair's effect halved between its two cells, and on the
     diagonal what is left of a player's value after its interactions.
@@ -29,9 +29,7 @@ def interaction_strengths(
     players = Players.of(model, list(rows.columns), groups)
     trees = read_trees(model, players, threads)
     if trees is None:
-        raise InputError(
-            "Interaction strengths need a tree model whose every split concerns a single player."
-        )
+        raise InputError("Interaction strengths need a tree model whose every split concerns a single player.")
 
     size, diagonal = len(players), np.arange(len(players))
     strengths = np.zeros((size, size))
@@ -46,6 +44,6 @@ def interaction_strengths(
             pairs = (pairs + pairs.transpose(0, 2, 1)) / 2
             pairs[:, diagonal, diagonal] += values.T - pairs.sum(axis=2)
             strengths += np.abs(pairs).sum(axis=0)
-        model.confirm(sums, model.raw(trees.inputs(rows.iloc[part])), trees.forest.rounding)
+        model.confirm(sums, model.raw(players.select(rows.iloc[part])), trees.forest.rounding)
     names = list(players.names)
     return pd.DataFrame(strengths / (len(rows) * len(trees.edges)), index=names, columns=names)

@@ -1,4 +1,4 @@
-"""The closed form for linear models: each coefficient times its column's distance from the background mean."""
+"""The closed form for linear models: a coefficient times its column's distance from the background mean."""
 
 from collections.abc import Iterator
 
@@ -25,7 +25,7 @@ class LinearExplainer(Explainer):
         weights: Floats,
     ) -> None:
         self.players = players.names
-        self._model, self._linear, self._columns = model, linear, list(players.columns)
+        self._model, self._linear, self._players = model, linear, players
         self._mean = np.sum([weights[part] @ matrix for part, matrix in self._encoded(background)], axis=0)
         self._base = self._mean @ linear.coefficients + linear.intercept
         self._to_players = [
@@ -36,7 +36,7 @@ class LinearExplainer(Explainer):
     def _encoded(self, rows: pd.DataFrame) -> Iterator[tuple[slice, Floats]]:
         step = max(1, CELLS_IN_MEMORY // len(self._linear.coefficients))
         for start in range(0, len(rows), step):
-            part = rows.iloc[start : start + step][self._columns]
+            part = self._players.select(rows.iloc[start : start + step])
             matrix = np.asarray(self._model.encode(part), dtype=np.float64)
             if not np.isfinite(matrix).all():
                 # Most linear models refuse such rows. XGBoost's skips missing values, as if they were zero.
@@ -51,10 +51,8 @@ class LinearExplainer(Explainer):
             distances = (matrix - self._mean).T
             for at, to_players in enumerate(self._to_players):
                 values[part, :, at] = (to_players @ distances).T
-            output[part] = self._model.raw(rows.iloc[part][self._columns])
+            output[part] = self._model.raw(self._players.select(rows.iloc[part]))
             # The library may work in float32.
-            reach = (
-                np.abs(matrix) @ np.abs(self._linear.coefficients) + np.abs(self._linear.intercept)
-            ).max()
+            reach = (np.abs(matrix) @ np.abs(self._linear.coefficients) + np.abs(self._linear.intercept)).max()
             self._model.confirm(self._base + values[part].sum(axis=1), output[part], 2e-6 * reach + 1e-12)
         return Attribution(values, self._base, output, None, solver="linear", exact=True)

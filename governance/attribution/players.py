@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
+from governance.attribution.inputs import require_columns
 from governance.errors import InputError, suggest
 from governance.models.base import Model
 
@@ -15,7 +17,7 @@ Groups = Mapping[str, Sequence[Hashable]]
 
 @dataclass(frozen=True)
 class Players:
-    """`columns` are the model's inputs in its own order, and `of_column` is the player that each belongs to."""
+    """`columns` are the model's inputs in its own order, and `of_column` gives each one's player."""
 
     names: tuple[str, ...]
     columns: tuple[Any, ...]
@@ -23,19 +25,24 @@ class Players:
 
     @classmethod
     def of(cls, model: Model, available: Sequence[Hashable], groups: Groups | None = None) -> "Players":
-        """The players among the `available` columns, in that order. A group sits where its first column does."""
+        """The players among the `available` columns, in that order. A group sits at its first column."""
         columns = model.input_columns(available)
         if not columns or len(set(columns)) < len(columns):
             raise InputError("The data has no columns, or two with one name. Give each input its own column.")
         owners = _owners(columns, groups or {})
         names = list(dict.fromkeys(owners[column] for column in available if column in owners))
         position = {name: at for at, name in enumerate(names)}
-        return cls(
-            tuple(names), tuple(columns), np.array([position[owners[c]] for c in columns], dtype=np.int64)
-        )
+        return cls(tuple(names), tuple(columns), np.array([position[owners[c]] for c in columns], dtype=np.int64))
 
     def __len__(self) -> int:
         return len(self.names)
+
+    def select(self, frame: pd.DataFrame, name: str = "rows") -> pd.DataFrame:
+        """The players' columns, in the model's order."""
+        if tuple(frame.columns) == self.columns:
+            return frame
+        require_columns(frame, name, self.columns)
+        return frame[list(self.columns)]
 
     def members(self, player: int) -> list[Any]:
         """The columns of one player."""
@@ -63,9 +70,7 @@ def _owners(columns: list[Any], groups: Groups) -> dict[Any, str]:
         for column in members:
             if column not in columns:
                 hint = suggest(str(column), map(str, columns))
-                raise InputError(
-                    f"Group '{name}' lists '{column}', which is not an input of the model.{hint}"
-                )
+                raise InputError(f"Group '{name}' lists '{column}', which is not an input of the model.{hint}")
             if column in owners:
                 raise InputError(f"Column '{column}' is listed twice in `groups`. Put it in one group only.")
             owners[column] = str(name)

@@ -61,15 +61,14 @@ def compare(
     scale: str = "raw",
     seed: int = 0,
 ) -> Comparison:
-    """Compare interventional values of `rows`. Both sides use the same 100 background rows, drawn by `seed`."""
+    """Compare interventional values of `rows`. Both sides use the same 100 seeded background rows."""
     model = adapt(model)
     rows, background = inputs.as_frame(rows, "rows", model), inputs.as_frame(background, "background", model)
     players = Players.of(model, list(background.columns), groups)
     if len(background) > BACKGROUND_ROWS:
         background = background.sample(BACKGROUND_ROWS, random_state=seed)
-    inputs.require_columns(rows, "rows", players.columns)
     columns = [column for column in background.columns if column in players.columns]
-    rows, background = rows[columns], background[columns]
+    rows, background = players.select(rows)[columns], background[columns]
 
     score = scorer(model, scale)
     outputs, background_outputs = score(rows), score(background)
@@ -82,11 +81,7 @@ def compare(
     found = _from_structure(model, players, rows, background) if is_additive(model, scale) else None
     gains = outputs - background_outputs.mean(axis=0)
     # Where shap misreads a model, its values do not add up to the library's predictions, and prove nothing.
-    if (
-        found is not None
-        and found[1].shape[2] == gains.shape[1]
-        and _gap(found[1].sum(axis=1), gains) <= tolerance
-    ):
+    if found is not None and found[1].shape[2] == gains.shape[1] and _gap(found[1].sum(axis=1), gains) <= tolerance:
         name, results = found[0], [(built.explain(rows), found[1])]
     else:
         blocks = _blocks(players, len(rows), seed)
@@ -94,12 +89,14 @@ def compare(
         for at, block in enumerate(blocks):
             batch = rows.iloc[at :: len(blocks)]
             merged = Players.of(model, columns, block)
-            options = {} if built.exact else {"solver": "kernel", "budget": _fewest(merged, len(background))}
+            options: dict[str, Any] = (
+                {} if built.exact else {"solver": "kernel", "budget": _fewest(merged, len(background))}
+            )
             ours = explainer(model, background, "interventional", scale, block, seed, **options)
             results.append((ours.explain(batch), _enumerated(score, merged, batch, background)))
         name = "brute force over all coalitions by shap.KernelExplainer"
         if len(players) > ENUMERATED_PLAYERS:
-            name += f", with the {len(players)} players merged into {KEPT_APART + 1} in {len(blocks)} different ways"
+            name += f", with {len(players)} players merged into {KEPT_APART + 1} in {len(blocks)} ways"
 
     noise = max(_largest_error(ours) for ours, _ in results)
     return Comparison(
@@ -155,7 +152,10 @@ def _from_structure(
 
 def _shap_reads_trees(model: Model, owners: Any) -> bool:
     """shap has no groups, and its interventional kernel takes category codes for quantities."""
-    forest = model.forest
+    forest, fitted = model.forest, model.core.fitted
+    # On CatBoost leaves that hold one value per class, shap writes outside its arrays.
+    if model.core.library == "catboost" and len(fitted.get_leaf_values()) > sum(fitted.get_tree_leaf_counts()):
+        return False
     return (
         forest is not None
         and not forest.categories
@@ -177,9 +177,7 @@ def _blocks(players: Players, n_rows: int, seed: int) -> list[dict[str, list[Any
         for at in range(KEPT_APART):
             block[sets[(batch * KEPT_APART + at) % len(sets)]] = at
         of_column = list(zip(players.columns, block[players.of_column], strict=True))
-        groupings.append(
-            {str(at): [c for c, owner in of_column if owner == at] for at in range(KEPT_APART + 1)}
-        )
+        groupings.append({str(at): [c for c, owner in of_column if owner == at] for at in range(KEPT_APART + 1)})
     return groupings
 
 
@@ -192,11 +190,7 @@ def _enumerated(score: Score, players: Players, rows: pd.DataFrame, background: 
         taken = origins.astype(np.int64)
         return score(pd.DataFrame({name: pool[name].take(taken[:, owner[name]]) for name in players.columns}))
 
-    origins = np.repeat(
-        np.arange(len(background) + len(rows), dtype=np.float64)[:, None], len(players), axis=1
-    )
+    origins = np.repeat(np.arange(len(background) + len(rows), dtype=np.float64)[:, None], len(players), axis=1)
     kernel = shap.KernelExplainer(predict, origins[: len(background)])
-    values = kernel.shap_values(
-        origins[len(background) :], nsamples=2 ** len(players), l1_reg=False, silent=True
-    )
+    values = kernel.shap_values(origins[len(background) :], nsamples=2 ** len(players), l1_reg=False, silent=True)
     return np.asarray(values).reshape(len(rows), len(players), -1)

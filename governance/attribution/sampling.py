@@ -5,6 +5,7 @@ that come with it.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -59,14 +60,12 @@ def solve_per_background_row(
     errors are then independent and largely cancel.
     """
     n_parts = len(game.background)
-    output = game.score(rows[list(game.players.columns)])
+    output = game.score(game.players.select(rows))
 
     def worth(at: NDArray[np.int64], coalitions: Coalitions) -> Floats:
         return _against_donors(game, rows.iloc[at], coalitions, np.arange(n_parts))
 
-    counts = _schedule(
-        _first_count(design, n_parts), budget // n_parts, design.unit, design.fewest_for_variance
-    )
+    counts = _schedule(_first_count(design, n_parts), budget // n_parts, design.unit, design.fewest_for_variance)
     draws = _draw_rounds(design, n_parts, counts, seed)
     gain = output[:, None] - game.background_scores
     rounds = _more_coalitions(design, draws, worth, gain, game.weights, tolerance)
@@ -80,7 +79,7 @@ def solve_on_drawn_background(
 
     The base is still the mean over the whole background, and the standard errors include the draw.
     """
-    output = game.score(rows[list(game.players.columns)])
+    output = game.score(game.players.select(rows))
     counts = _schedule(2 * FEWEST_DRAWS, budget // design.fewest, 1, FEWEST_DRAWS)
     random = np.random.default_rng(seed)
     donors = random.choice(len(game.background), counts[-1], p=game.weights)
@@ -95,15 +94,14 @@ def solve_on_drawn_background(
             worth = _against_donors(game, rows.iloc[active], coalitions[new], donors[new])
             gain = output[active, None] - game.background_scores[donors[new]]
             samples = np.concatenate([samples, design.fit(coalitions[new], worth, gain)[0]], axis=1)
-            going = progress.record(
-                *_mean_with_total(samples, output[active] - game.base), count * design.fewest
-            )
+            going = progress.record(*_mean_with_total(samples, output[active] - game.base), count * design.fewest)
             active, samples = active[going], samples[going]
             if not len(active):
                 break
         return progress.values, progress.errors, progress.spent
 
-    return _collect(rounds, counts[-1] * design.fewest, design, game.base, output, tolerance)
+    result = _collect(rounds, counts[-1] * design.fewest, design, game.base, output, tolerance)
+    return replace(result, extras={**result.extras, "background_draws": result.extras["evaluations"] // design.fewest})
 
 
 def _mean_with_total(samples: Floats, total: Floats) -> tuple[Floats, Floats]:

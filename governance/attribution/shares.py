@@ -16,8 +16,8 @@ NEGLIGIBLE = 1e-9
 class Shares:
     """Percentages shaped like the contributions, NaN where they are undefined.
 
-    `gross` divides by the sum of magnitudes: signs are kept and magnitudes total 100. `net` divides by the gap
-    between the output and the base, and totals 100; it is undefined where the contributions mostly cancel.
+    `gross` divides by the sum of magnitudes: signs are kept and magnitudes total 100. `net` divides by the
+    gap between the output and the base, and totals 100; it is undefined where contributions mostly cancel.
     """
 
     gross: Floats
@@ -36,6 +36,4 @@ def shares(values: Any, standard_errors: Any = None, *, negligible: float = NEGL
     noise = 0.0 if standard_errors is None else np.linalg.norm(standard_errors, axis=axis, keepdims=True)
     moves = movement > negligible
     clear = moves & (np.abs(gap) >= SUBSTANTIAL * movement) & (np.abs(gap) > 2 * noise)
-    return Shares(
-        100 * values / np.where(moves, movement, np.nan), 100 * values / np.where(clear, gap, np.nan)
-    )
+    return Shares(100 * values / np.where(moves, movement, np.nan), 100 * values / np.where(clear, gap, np.nan))

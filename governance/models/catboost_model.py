@@ -12,7 +12,7 @@ import pandas as pd
 
 from governance.errors import InputError
 from governance.models.base import PROBE_ROWS, Floats, Link, Matrix, Model
-from governance.models.columns import plain_text, numbers
+from governance.models.columns import numbers, plain_text
 from governance.models.forest import Forest, join
 
 LINKS: dict[str, Link] = {
@@ -40,9 +40,7 @@ class CatBoostModel(Model):
         if not isinstance(fitted, catboost.CatBoost) or not fitted.is_fitted():
             raise InputError("This CatBoost object is not a fitted model. Fit or load it first.")
         if fitted.get_text_feature_indices() or fitted.get_embedding_feature_indices():
-            raise InputError(
-                "This CatBoost model has text or embedding inputs. Pass a function that calls it."
-            )
+            raise InputError("This CatBoost model has text or embedding inputs. Pass a function that calls it.")
         self.fitted = fitted
         loss = fitted.get_all_params().get("loss_function", "").partition(":")[0]
         labels = np.asarray(fitted.classes_).tolist()
@@ -58,9 +56,7 @@ class CatBoostModel(Model):
 
     def _prepare(self, inputs: pd.DataFrame) -> pd.DataFrame:
         columns: dict[str, Any] = {}
-        for at, (name, (_, column)) in enumerate(
-            zip(self.fitted.feature_names_, inputs.items(), strict=True)
-        ):
+        for at, (name, (_, column)) in enumerate(zip(self.fitted.feature_names_, inputs.items(), strict=True)):
             if at in self._coded:
                 # CatBoost hashes a category's text, and takes no missing value there.
                 codes, labels = pd.factorize(column)
@@ -93,7 +89,7 @@ class CatBoostModel(Model):
 
     @cached_property
     def _category_tests(self) -> dict[int, tuple[int, int, dict[str, Any]]]:
-        """For each distinct test on categories: a symmetric tree and level that ask it, and its description."""
+        """For each distinct test on categories: a tree and level that ask it, and its description."""
         tests: dict[int, tuple[int, int, dict[str, Any]]] = {}
         for at, tree in enumerate(self._document.get("oblivious_trees", ())):
             for level, split in enumerate(tree["splits"] or ()):

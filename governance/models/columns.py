@@ -59,9 +59,7 @@ def numbers(column: "pd.Series[Any]", dtype: DTypeLike) -> NDArray[Any]:
         ) from None
 
 
-def to_matrix(
-    inputs: pd.DataFrame, categories: Mapping[int, Sequence[Any]], dtype: DTypeLike
-) -> NDArray[Any]:
+def to_matrix(inputs: pd.DataFrame, categories: Mapping[int, Sequence[Any]], dtype: DTypeLike) -> NDArray[Any]:
     """A new matrix of all inputs, with the columns at the positions in `categories` turned into codes."""
     if not categories and all(isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in inputs.dtypes):
         return inputs.to_numpy(dtype=np.dtype(dtype), copy=True)

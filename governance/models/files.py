@@ -22,6 +22,8 @@ REVIEWED_TYPES = frozenset(
         "collections.OrderedDict",
         "collections.defaultdict",
         "numpy.dtype",
+        "scipy.interpolate._bsplines.BSpline",
+        "scipy.interpolate._bsplines._BSpline",
         "lightgbm.basic.Booster",
         "lightgbm.sklearn.LGBMClassifier",
         "lightgbm.sklearn.LGBMRegressor",
@@ -30,12 +32,21 @@ REVIEWED_TYPES = frozenset(
         "xgboost.sklearn.XGBRegressor",
         "xgboost.sklearn.XGBRFClassifier",
         "xgboost.sklearn.XGBRFRegressor",
+        "sklearn._loss.loss.HalfTweedieLoss",
+        "sklearn._loss.loss.HalfTweedieLossIdentity",
         "sklearn.calibration._CalibratedClassifier",
         "sklearn.calibration._SigmoidCalibration",
         "sklearn.compose._column_transformer.make_column_selector",
         "sklearn.ensemble._hist_gradient_boosting.binning._BinMapper",
         "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
+        "sklearn.feature_selection._univariate_selection.f_classif",
+        "sklearn.feature_selection._univariate_selection.f_regression",
+        "sklearn.metrics._scorer._PassthroughScorer",
+        "sklearn.model_selection._split.KFold",
+        "sklearn.model_selection._split.StratifiedKFold",
+        "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
         "sklearn.tree._tree.Tree",
+        "sklearn.utils._bunch.Bunch",
         "sklearn.utils.validation.check_array",
     }
 )
@@ -79,23 +90,21 @@ def _read(path: Path, content: bytes, trust_code: bool) -> Any:
         try:
             import catboost
         except ImportError:
-            raise InputError(
-                f"{path} is a CatBoost model. Install the catboost package to read it."
-            ) from None
+            raise InputError(f"{path} is a CatBoost model. Install the catboost package to read it.") from None
         return catboost.CatBoost().load_model(blob=content)
     if zipfile.is_zipfile(io.BytesIO(content)) and content.startswith(b"PK"):
         return _read_skops(path, content, trust_code)
     if _is_pickle(content):
         if not trust_code:
             raise InputError(
-                f"{path} is a pickle, which can run any code when it is opened. If you trust its source, pass "
-                f"{TRUST_FLAG}. Otherwise ask for the model in its library's native format, or as skops."
+                f"{path} is a pickle, which can run any code when it is opened. If you trust its source, "
+                f"pass {TRUST_FLAG}. Otherwise ask for the model in its library's native format, or as skops."
             )
         import joblib
 
         return joblib.load(io.BytesIO(content))
     raise InputError(
-        f"{path} is not in a known model format. Use XGBoost JSON or UBJ, LightGBM text, CatBoost cbm, or skops."
+        f"{path} is in no known model format. Use XGBoost JSON or UBJ, LightGBM text, CatBoost cbm or skops."
     )
 
 
@@ -110,7 +119,7 @@ def _is_pickle(content: bytes) -> bool:
 
 
 def _partials_only_validate(content: bytes) -> bool:
-    """Histogram boosting holds a partial of `check_array`. Any other could call a type with chosen arguments."""
+    """Histogram boosting holds a partial of `check_array`. Any other could call a type as it likes."""
     bound = []
 
     def note(node: dict[str, Any]) -> dict[str, Any]:

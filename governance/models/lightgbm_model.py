@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from governance.errors import InputError
 from governance.models.base import PROBE_ROWS, Floats, Link, Matrix, Model
-from governance.models.columns import to_matrix
+from governance.models.columns import plain_text, to_matrix
 from governance.models.forest import Forest, bitset_members, join
 
 LINKS: dict[str, Link] = {
@@ -40,9 +40,7 @@ class LightGBMModel(Model):
     def __init__(self, fitted: Any, classes: tuple[Any, ...] | None = None) -> None:
         self.fitted = fitted
         try:
-            self.booster: lightgbm.Booster = (
-                fitted.booster_ if isinstance(fitted, lightgbm.LGBMModel) else fitted
-            )
+            self.booster: lightgbm.Booster = fitted.booster_ if isinstance(fitted, lightgbm.LGBMModel) else fitted
             # Like `predict`, this stops at the best iteration.
             self._text = self.booster.model_to_string()
         except (ValueError, AttributeError):
@@ -102,14 +100,19 @@ class LightGBMModel(Model):
         labelled = [at for at, kind in enumerate(inputs.dtypes) if not pd.api.types.is_numeric_dtype(kind)]
         # Ordered categories are stored but split as numbers; integers can be split as categories unstored.
         ranges = self._header["feature_infos"].split()
-        for positions in (self._coded, sorted({*self._coded, *labelled}), labelled):
-            if len(positions) == len(stored) and all(
-                _largest_code(ranges[at]) < len(labels) for at, labels in zip(positions, stored, strict=True)
-            ):
-                return dict(zip(positions, stored, strict=True))
+        readings = [
+            dict(zip(positions, stored, strict=True))
+            for positions in dict.fromkeys(map(tuple, (labelled, self._coded, sorted({*self._coded, *labelled}))))
+            if len(positions) == len(stored)
+            and all(_largest_code(ranges[at]) < len(labels) for at, labels in zip(positions, stored, strict=True))
+        ]
+        if len(readings) > 1:
+            readings.sort(key=lambda reading: -_recognised(inputs, reading))
+        if readings:
+            return readings[0]
         raise InputError(
-            f"This LightGBM model stores categories for {len(stored)} columns without naming them, and they "
-            "cannot be told from the data. Give the 'category' type to exactly the columns that had it in training."
+            f"This LightGBM model stores categories for {len(stored)} columns without naming them. "
+            "Give the 'category' type to exactly the columns that had it in training."
         )
 
     def _matrix(self, inputs: pd.DataFrame) -> Matrix:
@@ -179,9 +182,7 @@ class LightGBMModel(Model):
         decision, threshold = self._numbers("decision_type", np.int64), self._numbers("threshold")
         categorical = (decision & CATEGORICAL_BIT) > 0
         # Where training saw no missing value, NaN is read as zero.
-        missing_left = np.where(
-            decision >> 2 == NOTHING_IS_MISSING, threshold >= 0, decision & DEFAULT_LEFT_BIT
-        )
+        missing_left = np.where(decision >> 2 == NOTHING_IS_MISSING, threshold >= 0, decision & DEFAULT_LEFT_BIT)
         outputs = np.arange(len(sizes)) % self._n_outputs
         sign = 2 * outputs - 1 if self._two_margins else np.ones(len(sizes))
         counts = [tree.get("leaf_count") or "1" for tree in self._trees]
@@ -195,12 +196,8 @@ class LightGBMModel(Model):
             threshold=spread(threshold, 0),
             missing_left=spread(np.where(categorical, 0, missing_left), 0),
             value=spread(0, self._numbers("leaf_value")) * np.repeat(sign * self._factor, sizes),
-            cover=spread(
-                self._numbers("internal_count"), np.array(" ".join(counts).split(), dtype=np.float64)
-            ),
-            categories=self._category_sets(
-                np.flatnonzero(is_split)[categorical], threshold[categorical], sizes
-            ),
+            cover=spread(self._numbers("internal_count"), np.array(" ".join(counts).split(), dtype=np.float64)),
+            categories=self._category_sets(np.flatnonzero(is_split)[categorical], threshold[categorical], sizes),
         )
 
     def _category_sets(
@@ -223,6 +220,14 @@ class LightGBMModel(Model):
 
 def _fields(block: str) -> dict[str, str]:
     return {key: value for key, _, value in (line.partition("=") for line in block.split("\n"))}
+
+
+def _recognised(inputs: pd.DataFrame, reading: dict[int, list[Any]]) -> int:
+    """How many cells hold one of the categories that this reading gives their column."""
+    return sum(
+        int(inputs.iloc[:, at].astype(object).map(plain_text).isin([*map(plain_text, labels)]).sum())
+        for at, labels in reading.items()
+    )
 
 
 def _largest_code(feature_info: str) -> float:

@@ -30,7 +30,7 @@ class Column:
 
 @dataclass
 class Lineage:
-    """The inputs behind each output column (None if a step is unknown), and the categories stored by input."""
+    """The inputs behind each output column (None if a step is unknown), and stored categories by input."""
 
     sources: list[frozenset[int]] | None = None
     categories: dict[int, list[Any]] = field(default_factory=dict)
@@ -85,9 +85,7 @@ def _computed(step: Any, columns: list[Column]) -> list[Column] | None:
     if kind is impute.MissingIndicator:
         return [columns[at] for at in step.features_]
     if kind is preprocessing.PolynomialFeatures:
-        return [
-            Column(frozenset().union(*(columns[at].inputs for at in np.flatnonzero(p)))) for p in step.powers_
-        ]
+        return [Column(frozenset().union(*(columns[at].inputs for at in np.flatnonzero(p)))) for p in step.powers_]
     if kind is preprocessing.OneHotEncoder:
         widths = step._n_features_outs
     elif kind is preprocessing.KBinsDiscretizer:

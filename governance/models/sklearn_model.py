@@ -55,9 +55,7 @@ def _without_cells(estimator: Any) -> Iterator[None]:
             "infinity": "infinite values",
             "could not convert": "text where it needs numbers",
         }
-        cause = next(
-            (text for mark, text in causes.items() if mark in str(error)), "values that it cannot take"
-        )
+        cause = next((text for mark, text in causes.items() if mark in str(error)), "values that it cannot take")
         raise InputError(
             f"The {type(estimator).__name__} refused the rows, which hold {cause}. "
             "Prepare them as for training, or make that preparation part of the pipeline."
@@ -83,9 +81,7 @@ class _SklearnModel(Model):
         prepared = inputs.copy(deep=False)
         for at, stored in self._categories.items():
             prepared.isetitem(at, restore_labels(inputs.iloc[:, at], stored))  # type: ignore[arg-type]
-        return (
-            prepared.to_numpy() if self.features is None else prepared.set_axis(list(self.features), axis=1)
-        )
+        return prepared.to_numpy() if self.features is None else prepared.set_axis(list(self.features), axis=1)
 
 
 class EstimatorModel(_SklearnModel):
@@ -100,7 +96,8 @@ class EstimatorModel(_SklearnModel):
             self.classes = tuple(fitted.classes_.tolist())
         self.link = self._find_link()
         self._histogram = type(fitted) in sklearn_trees.HISTOGRAM
-        if self._histogram and fitted._preprocessor is not None:
+        trees = sklearn_trees.SINGLE + sklearn_trees.AVERAGED + sklearn_trees.HISTOGRAM
+        if type(fitted) in trees and getattr(fitted, "is_categorical_", None) is not None:
             self._store_categories(Lineage.of(fitted._preprocessor, fitted.n_features_in_).categories)
 
     def _find_link(self) -> Link:
@@ -118,9 +115,7 @@ class EstimatorModel(_SklearnModel):
 
     @property
     def _raw_is_margin(self) -> bool:
-        return bool(self.is_classifier) and (
-            self.link != "identity" or not hasattr(self.fitted, "predict_proba")
-        )
+        return bool(self.is_classifier) and (self.link != "identity" or not hasattr(self.fitted, "predict_proba"))
 
     def raw_of(self, prepared: Any) -> Any:
         """The raw output for data that the estimator takes as it is, such as a pipeline's sparse matrix."""
@@ -133,9 +128,7 @@ class EstimatorModel(_SklearnModel):
     def prediction_of(self, prepared: Any) -> Any:
         """Likewise, the prediction."""
         if self.is_classifier and not hasattr(self.fitted, "predict_proba"):
-            raise InputError(
-                f"This {type(self.fitted).__name__} gives no probabilities. Wrap it in CalibratedClassifierCV."
-            )
+            raise InputError(f"{type(self.fitted).__name__} gives no probabilities. Wrap it in CalibratedClassifierCV.")
         with _without_cells(self.fitted):
             if not self.is_classifier:
                 return self.fitted.predict(prepared)
@@ -154,7 +147,7 @@ class EstimatorModel(_SklearnModel):
         return super().sources(n_inputs)
 
     def _encode(self, inputs: pd.DataFrame) -> Matrix:
-        if self._histogram:
+        if self._histogram or self._categories:
             with _without_cells(self.fitted):
                 return np.asarray(self.fitted._preprocess_X(self._prepare(inputs), reset=False))
         # The classic trees round their inputs to float32 before comparing.
@@ -170,24 +163,18 @@ class EstimatorModel(_SklearnModel):
         inputs = pd.DataFrame(matrix)
         if self._histogram:
             inputs = inputs.set_axis(sklearn_trees.histogram_order(self.fitted), axis=1).sort_index(axis=1)
-            for at, stored in self._categories.items():
-                inputs[at] = inputs[at].map(dict(enumerate(stored)))
+        for at, stored in self._categories.items():
+            inputs[at] = inputs[at].map(dict(enumerate(stored)))
         return self._encode(inputs), np.reshape(self._raw(inputs), (len(inputs), -1))
 
     @cached_property
     def linear(self) -> Linear | None:
         module = type(self.fitted).__module__
-        is_linear = module.startswith("sklearn.linear_model") or type(self.fitted).__name__.startswith(
-            "LinearSV"
-        )
-        if not (is_linear and hasattr(self.fitted, "coef_")) or (
-            self.is_classifier and not self._raw_is_margin
-        ):
+        is_linear = module.startswith("sklearn.linear_model") or type(self.fitted).__name__.startswith("LinearSV")
+        if not (is_linear and hasattr(self.fitted, "coef_")) or (self.is_classifier and not self._raw_is_margin):
             return None
         stored = self.fitted.coef_
-        coefficients = np.atleast_2d(stored.toarray() if sparse.issparse(stored) else stored).T.astype(
-            np.float64
-        )
+        coefficients = np.atleast_2d(stored.toarray() if sparse.issparse(stored) else stored).T.astype(np.float64)
         intercept = np.broadcast_to(self.fitted.intercept_, coefficients.shape[1]).astype(np.float64)
         return Linear(coefficients, intercept)
 

@@ -21,6 +21,7 @@ AVERAGED = (
 )
 BOOSTED = (ensemble.GradientBoostingClassifier, ensemble.GradientBoostingRegressor)
 HISTOGRAM = (ensemble.HistGradientBoostingClassifier, ensemble.HistGradientBoostingRegressor)
+SET_SPLIT, HASH_SPLIT = 1, 2
 
 
 def read_forest(estimator: Any) -> Forest | None:
@@ -63,8 +64,12 @@ def margin_factor(estimator: Any) -> float:
 
 
 def _from_cart(trees: list[Any], outputs: Any, intercept: Any, values: Any) -> Forest | None:
-    if any(np.any(getattr(each, "n_categories", -1) > 0) for each in trees):
+    # Since scikit-learn 1.10 these trees split on categories too: by a set, or at random by a hash.
+    kinds = join([getattr(each, "split_kind", np.zeros(each.node_count)) for each in trees])
+    if (kinds == HASH_SPLIT).any():
         return None
+    listed = np.flatnonzero(kinds == SET_SPLIT)
+    bitsets = join([each._left_cat_bitset for each in trees])[listed] if len(listed) else []
     return Forest.from_trees(
         sizes=[each.node_count for each in trees],
         outputs=outputs,
@@ -76,6 +81,7 @@ def _from_cart(trees: list[Any], outputs: Any, intercept: Any, values: Any) -> F
         missing_left=join([each.missing_go_to_left for each in trees]),
         value=values,
         cover=join([each.weighted_n_node_samples for each in trees]),
+        categories=dict(zip(listed.tolist(), map(bitset_members, bitsets), strict=True)),
     )
 
 

@@ -103,9 +103,7 @@ class XGBoostModel(Model):
 
     def _ask(self, matrix: Matrix, *, margin: bool) -> Floats:
         if self._kind == "gblinear":
-            scores = self.booster.predict(
-                xgboost.DMatrix(matrix), output_margin=margin, validate_features=False
-            )
+            scores = self.booster.predict(xgboost.DMatrix(matrix), output_margin=margin, validate_features=False)
         else:
             scores = self.booster.inplace_predict(
                 np.ascontiguousarray(matrix),

@@ -86,9 +86,7 @@ def _walk(
                     ranks, kept = background[edges.column[node]], np.uint64(0)
                     above, failed_above = lists[level - 1, 0], lists[level - 1, 1]
                     for item in range(length[level - 1]):
-                        failed = (
-                            failed_above[item] | fails(edges, node, ranks[np.uint64(above[item])]) << slot
-                        )
+                        failed = failed_above[item] | fails(edges, node, ranks[np.uint64(above[item])]) << slot
                         donors[kept], failures[kept] = above[item], failed
                         kept += np.uint64(failed & own == 0)
                     length[level] = kept

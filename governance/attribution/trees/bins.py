@@ -44,9 +44,7 @@ class Bins:
         splits = np.flatnonzero(forest.left != LEAF)
         kinds = 2 * forest.feature[splits] + forest.is_categorical[splits]
         order = np.argsort(kinds.astype(np.min_scalar_type(kinds.max(initial=0))), kind="stable")
-        for nodes in (
-            np.split(splits[order], np.flatnonzero(np.diff(kinds[order])) + 1) if len(splits) else ()
-        ):
+        for nodes in np.split(splits[order], np.flatnonzero(np.diff(kinds[order])) + 1) if len(splits) else ():
             add = self._add_categories if forest.is_categorical[nodes[0]] else self._add_thresholds
             add(forest, nodes, int(forest.feature[nodes[0]]))
 
@@ -54,17 +52,13 @@ class Bins:
         cuts, rank = np.unique(forest.threshold[nodes], return_inverse=True)
         self.column[nodes] = len(self._columns) + rank // MAX_CUTS
         self.span[nodes] = rank % MAX_CUTS + 1 - self.low[nodes]
-        self._columns += [
-            _Column(feature, cuts[at : at + MAX_CUTS], False) for at in range(0, len(cuts), MAX_CUTS)
-        ]
+        self._columns += [_Column(feature, cuts[at : at + MAX_CUTS], False) for at in range(0, len(cuts), MAX_CUTS)]
 
     def _add_categories(self, forest: Forest, nodes: NDArray[np.int64], feature: int) -> None:
         sets = [forest.categories[node] for node in nodes.tolist()]
         codes, rank = np.unique(np.concatenate(sets), return_inverse=True)
         if len(codes) > MAX_CUTS:
-            raise InputError(
-                f"The model splits one column on over {MAX_CUTS} categories. Use solver='kernel'."
-            )
+            raise InputError(f"The model splits one column on over {MAX_CUTS} categories. Use solver='kernel'.")
         goes_left = np.zeros((len(nodes), len(codes) + 2), dtype=np.uint8)
         goes_left[:, MISSING] = forest.missing_left[nodes]
         goes_left[np.repeat(np.arange(len(nodes)), [len(members) for members in sets]), rank + 2] = 1

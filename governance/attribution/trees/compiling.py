@@ -37,9 +37,7 @@ def default_threads() -> int:
     return min(cores, int(limit)) if limit.isdigit() and int(limit) > 0 else cores
 
 
-def in_parallel(
-    work: Callable[[int, int], None], start: int, stop: int, threads: int, least: int = 1
-) -> None:
+def in_parallel(work: Callable[[int, int], None], start: int, stop: int, threads: int, least: int = 1) -> None:
     """Call `work(first, last)` on consecutive shares of a range, each of at least `least` items.
 
     Plain threads rather than Numba's own: those triple the compile time, and are not safe across a fork.

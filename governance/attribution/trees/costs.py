@@ -30,9 +30,7 @@ def leaves_to_tabulate(edges: Edges, n_rows: int, n_background: int | None) -> N
     widths = np.arange(LANES + 1)
     table = 2.0**widths * (widths + 4) + 2**PIECE_BITS
     leaves_by_width = np.bincount(edges.width[is_leaf], minlength=LANES + 1)[: LANES + 1]
-    cheaper = table + 0.3 * (n_rows + (n_background or 0)) <= 30 + n_rows * _walk_per_row(
-        widths, n_background
-    )
+    cheaper = table + 0.3 * (n_rows + (n_background or 0)) <= 30 + n_rows * _walk_per_row(widths, n_background)
     cheaper |= table @ leaves_by_width < NEGLIGIBLE
     return np.asarray(is_leaf & np.append(cheaper, False)[np.minimum(edges.width, LANES + 1)])
 

@@ -63,9 +63,7 @@ def read_edges(forest: Forest, output: int, bins: Bins, owners: Ints) -> Edges:
 
 
 @kernel
-def _traverse(
-    roots: Ints, left: Ints, right: Ints, tested: Ints, cover: Floats, links: Ints, shares: Floats
-) -> int:
+def _traverse(roots: Ints, left: Ints, right: Ints, tested: Ints, cover: Floats, links: Ints, shares: Floats) -> int:
     source, parent, end, depth = links[0], links[1], links[2], links[3]
     player, previous, slot, width = links[4], links[5], links[6], links[7]
     node = 0

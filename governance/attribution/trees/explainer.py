@@ -24,9 +24,7 @@ KEPT_CODES = 2**25
 class Trees:
     """A model's trees, laid out for the kernels."""
 
-    def __init__(
-        self, model: Model, forest: Forest, players: Players, owners: Ints, threads: int | None
-    ) -> None:
+    def __init__(self, model: Model, forest: Forest, players: Players, owners: Ints, threads: int | None) -> None:
         self.model, self.forest, self.players = model, forest, players
         self.threads = threads or default_threads()
         self.bins = Bins(forest)
@@ -38,13 +36,9 @@ class Trees:
         """Whether every path has few enough players for the interventional kernels."""
         return all(edges.width.max(initial=0) <= background_walk.MAX_WIDTH for edges in self.edges)
 
-    def inputs(self, rows: pd.DataFrame) -> pd.DataFrame:
-        columns = list(self.players.columns)
-        return rows if columns == list(rows.columns) else rows[columns]
-
     def rank(self, rows: pd.DataFrame) -> Binned:
         parts = [
-            self.bins.rank(self.model.encode(self.inputs(rows.iloc[part])), self.threads)
+            self.bins.rank(self.model.encode(self.players.select(rows.iloc[part])), self.threads)
             for part in slices(len(rows), self._encoding_step)
         ]
         return parts[0] if len(parts) == 1 else np.hstack(parts)
@@ -70,9 +64,7 @@ class _OutputSolver:
         self._edges, self._background = edges, background
         n_background = None if background is None else len(background[1])
         tabulated = costs.leaves_to_tabulate(edges, n_rows, n_background)
-        self._tables = (
-            Tables(edges, tabulated, n_players, background, kept_codes) if tabulated.any() else None
-        )
+        self._tables = Tables(edges, tabulated, n_players, background, kept_codes) if tabulated.any() else None
         self._walked = costs.nodes_to_walk(edges, tabulated)
         self.cost = costs.predictions_per_row(edges, self._walked, n_background) if self._walked.any() else 0
 
@@ -129,7 +121,7 @@ class TreeExplainer(Explainer):
         count = min(len(rows), self._checked_rows or len(rows))
         checked = np.arange(count) * len(rows) // count
         for part in slices(count, ENCODED_CELLS // len(trees.players.of_column)):
-            theirs = trees.model.raw(trees.inputs(rows.iloc[checked[part]]))
+            theirs = trees.model.raw(trees.players.select(rows.iloc[checked[part]]))
             trees.model.confirm(output[checked[part]], theirs, trees.forest.rounding)
             output[checked[part]] = theirs
         return Attribution(values.T, base, output, None, self._solver, exact=True)

@@ -99,7 +99,7 @@ def _walk(
             store(ratios, PASSES, new_factor / old_factor)
             store(ratios, FAILS_HERE, new * rest / old_factor)
             store(ratios, FAILED_ABOVE, filled(edges.fraction[node]))
-            # An edge higher up has already claimed its effect for this whole subtree, so only the change counts.
+            # An edge higher up has claimed its effect for this whole subtree, so only the change counts.
             claimed = (one - old) / old_factor
             store(effects, level * STATES + PASSES, (one - new) / new_factor - claimed)
             store(effects, level * STATES + FAILS_HERE, filled(-1.0) / rest - claimed)

@@ -85,10 +85,7 @@ def _cut(edges: Edges, tabulated: NDArray[np.bool_], pieces: Ints, tests: Ints) 
                 continue
             while edges.end[reach] <= node:
                 reach = edges.parent[reach]
-            if (
-                not tabulated[node]
-                or edges.width[reach] + edges.depth[first] - edges.depth[reach] + between > limit
-            ):
+            if not tabulated[node] or edges.width[reach] + edges.depth[first] - edges.depth[reach] + between > limit:
                 break
             last, ancestor = node, reach
 
@@ -120,9 +117,7 @@ def _cut(edges: Edges, tabulated: NDArray[np.bool_], pieces: Ints, tests: Ints) 
 
 
 @kernel
-def _pack(
-    pieces: Ints, tested: Ints, panel: Ints, lane_player: Ints, member: NDArray[np.bool_], usage: Ints
-) -> int:
+def _pack(pieces: Ints, tested: Ints, panel: Ints, lane_player: Ints, member: NDArray[np.bool_], usage: Ints) -> int:
     """Put each piece in the recent panel to which it adds fewest players. `usage`: lanes, pieces, codes."""
     n_panels = 0
     for piece in range(len(panel)):

@@ -1,4 +1,7 @@
-"""Kernels that count a background's codes, turn the counts into tables, and look rows up in them."""
+"""Kernels that count a background's codes, turn the counts into tables, and look rows up in them.
+
+Indices are cast to unsigned in inner loops, which spares Numba's test for negative ones.
+"""
 
 from typing import NamedTuple
 
@@ -47,9 +50,7 @@ class Scratch(NamedTuple):
 
 
 @helper
-def _encode(
-    edges: Edges, plan: Plan, panel: int, binned: Binned, start: int, count: int, codes: Binned
-) -> None:
+def _encode(edges: Edges, plan: Plan, panel: int, binned: Binned, start: int, count: int, codes: Binned) -> None:
     """Fill `codes`, (pieces, rows), for one panel and `count` rows from `start`."""
     for piece in range(plan.panel_start[panel], plan.panel_start[panel + 1]):
         own = codes[piece - plan.panel_start[panel]]
@@ -143,10 +144,10 @@ def _solve_leaf(width: int, value: float, rule: Floats, scratch: Scratch) -> Non
     for slot in range(width):
         bit, column = 1 << slot, scratch.leaf_table[lane[slot] :]
         for pair in range(size >> 1):
-            passing = np.uint64(pair + (pair & -bit))
-            failing = passing + np.uint64(bit)
-            column[passing * np.uint64(LANES)] = over_t[passing] - over_t[failing] - over_rest[failing]
-            column[failing * np.uint64(LANES)] = -over_rest[failing]
+            passes = np.uint64(pair + (pair & -bit))
+            fails = passes + np.uint64(bit)
+            column[passes * np.uint64(LANES)] = over_t[passes] - over_t[fails] - over_rest[fails]
+            column[fails * np.uint64(LANES)] = -over_rest[fails]
 
 
 @kernel

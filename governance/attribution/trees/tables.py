@@ -1,4 +1,4 @@
-"""Explaining rows by table look-up, at a cost that grows with rows plus background rather than their product."""
+"""Explaining rows by table look-up, at a cost that grows with rows plus background, not their product."""
 
 from itertools import pairwise
 
@@ -38,7 +38,7 @@ class Tables:
         self._counts: dict[int, Floats] = {}
 
     def add(self, rows: Binned, values: Floats, threads: int) -> float:
-        """Add the leaves' contributions to `values`, (players, rows), and return their share of the base value."""
+        """Add the leaves' contributions to `values`, (players, rows), and return their share of the base."""
         largest_batch = max(self._panel_code[last] - self._panel_code[first] for first, last in self._batches)
         tables = vector_space(2 * int(largest_batch))
         expected = np.empty(len(self._plan.first_leaf))
@@ -64,13 +64,9 @@ class Tables:
         if end <= self._kept_codes:
             self._counts[first] = counts
 
-    def _look_up(
-        self, first: int, last: int, tables: Floats, rows: Binned, values: Floats, threads: int
-    ) -> None:
+    def _look_up(self, first: int, last: int, tables: Floats, rows: Binned, values: Floats, threads: int) -> None:
         def work(start: int, stop: int) -> None:
             scratch = Scratch.allocate(1)
-            table_kernels.look_up(
-                self._edges, self._plan, first, last, tables, rows, start, stop, values, scratch
-            )
+            table_kernels.look_up(self._edges, self._plan, first, last, tables, rows, start, stop, values, scratch)
 
         in_parallel(work, 0, rows.shape[1], threads, least=BLOCK)

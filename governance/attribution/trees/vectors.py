@@ -56,7 +56,7 @@ def load(typing: Any, array: Any, index: Any) -> Any:
 
 @_intrinsic
 def strided(typing: Any, array: Any, start: Any, step: Any) -> Any:
-    """Every `step`-th number from `start`. Left to itself, LLVM uses gather instructions, which are slower."""
+    """Every `step`-th number from `start`. Left to itself, LLVM uses slower gather instructions."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
