@@ -10,10 +10,10 @@ demo: .venv/.product system
 	$(BIN)/governance demo
 
 test: .venv/.dev system
-	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal -m "not slow"
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile -m "not slow"
 
 test-slow: .venv/.dev system
-	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal -m slow
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile -m slow
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -76,9 +76,9 @@ class Analysed:
         return self.judge(code).findings[0]
 
 
-def taken_in(audit_file, fitted=None, data=None, **options):
+def taken_in(audit_file, fitted=None, data=None, workspace=None, **options):
     spec = read_audit(audit_file, data, model_passed=fitted is not None)
-    return take_in(audit_file, spec, Workspace.at(audit_file.parent / "workspace"), fitted, **options)
+    return take_in(audit_file, spec, Workspace.at(workspace or audit_file.parent / "workspace"), fitted, **options)
 
 
 def analyse(folder, frame, *, fitted=None, **keys):
@@ -92,7 +92,7 @@ def run(audit_file, fitted=None, data=None, workspace=None, **options):
     """A whole audit but for Prefect, by default into a workspace beside the audit file."""
     from governance.pipeline.stages import Audit
 
-    with taken_in(audit_file, fitted, data, **options) as intake:
+    with taken_in(audit_file, fitted, data, workspace, **options) as intake:
         return Audit(intake, Workspace.at(workspace or audit_file.parent / "workspace")).run()
 
 

@@ -13,7 +13,7 @@ from governance.errors import InputError
 from governance.models import adapt, load_model
 from governance.models.files import TRUST_FLAG
 from governance.models.served import SETTINGS_FILE, Scorer
-from governance.registry.tracking import tracking_uri
+from governance.registry.tracking import TRACKING_VARIABLE, tracking_uri
 from governance.serving.sources import Brought
 from governance.serving.version import VersionRecord
 from governance.workspace import Workspace
@@ -54,17 +54,20 @@ def _download(uri: str, workspace: Workspace, folder: Path) -> Path:
     if not re.match(r"(models|runs):/[^/]", uri):
         raise InputError("'model.uri' must look like models:/name/3, models:/name@alias or runs:/id/model.")
     # Opening a database that is not there would create it.
-    if not os.environ.get("MLFLOW_TRACKING_URI") and not workspace.mlflow_database.is_file():
+    configured = os.environ.get(TRACKING_VARIABLE)
+    if not configured and not workspace.mlflow_database.is_file():
         raise InputError(
             f"'model.uri': {workspace.root} has no registered models. "
             "Pass the right --workspace, or set MLFLOW_TRACKING_URI."
         )
-    store = tracking_uri(workspace)
+    # For models:/ addresses, MLflow ignores the stores that it is handed and reads only its global setting.
+    os.environ[TRACKING_VARIABLE] = tracking_uri(workspace)
     try:
-        return Path(
-            mlflow.artifacts.download_artifacts(uri, dst_path=str(folder), tracking_uri=store, registry_uri=store)
-        )
+        return Path(mlflow.artifacts.download_artifacts(uri, dst_path=str(folder)))
     except MlflowException as error:
         raise InputError(
             f"'model.uri': MLflow cannot supply {uri} ({error.error_code}). Check the name and the version."
         ) from None
+    finally:
+        if not configured:
+            del os.environ[TRACKING_VARIABLE]

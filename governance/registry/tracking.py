@@ -19,6 +19,7 @@ from governance.registry.packaging import Package
 from governance.workspace import Workspace
 
 MODEL_FOLDER = "model"
+TRACKING_VARIABLE = "MLFLOW_TRACKING_URI"
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Registered:
 
 def tracking_uri(workspace: Workspace) -> str:
     local = sa.URL.create("sqlite", database=str(workspace.mlflow_database))
-    return os.environ.get("MLFLOW_TRACKING_URI") or local.render_as_string()
+    return os.environ.get(TRACKING_VARIABLE) or local.render_as_string()
 
 
 class Tracking:

@@ -1,0 +1,115 @@
+import gzip
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from governance.data.tables import read_table
+from governance.errors import InputError
+from governance.spec.audit import Format
+
+CLEAN = "id,amount,rate,job,y\n007,1200,0.5,clerk,1\n010,25000,,trade,0\n011,-30,1.25,,0\n"
+
+
+def read(tmp_path, content, name="table.csv", form=None, **options):
+    (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return read_table(tmp_path / name, Format(**(form or {})), **{"expected": ["y"]} | options)
+
+
+def test_columns_get_their_types_and_codes_keep_their_zeros(tmp_path):
+    frame = read(tmp_path, CLEAN).frame
+    assert frame.dtypes.astype(str).tolist() == ["str", "int64", "float64", "str", "int64"]
+    assert frame.id.tolist() == ["007", "010", "011"]
+    assert frame.isna().sum().tolist() == [0, 0, 1, 1, 0]
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace(",", ";").replace(".", ","),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", ", "),
+        CLEAN.replace(",y", ", Y "),
+        CLEAN.replace("\n", ",\n"),
+        CLEAN.replace(",,", ",?,"),
+        CLEAN.replace("25000", '"25,000"').replace("-30", "(30)"),
+        CLEAN.replace("0.5", "0.5%").replace("1.25", "1.25 %"),
+        "Loans of March\n\nX1,X2,X3,X4,X5\n" + CLEAN + ",,,,\n\n",
+    ],
+)
+def test_a_file_as_people_save_it_equals_the_clean_one(tmp_path, saved):
+    pd.testing.assert_frame_equal(read(tmp_path, saved).frame, read(tmp_path, CLEAN).frame)
+
+
+def test_gzip_and_declared_formats(tmp_path):
+    clean = read(tmp_path, CLEAN).frame
+    pd.testing.assert_frame_equal(read(tmp_path, gzip.compress(CLEAN.encode()), "table.csv.gz").frame, clean)
+    header, _, body = CLEAN.partition("\n")
+    form = {"columns": header.split(","), "comment": "|", "encoding": "utf-16"}
+    pd.testing.assert_frame_equal(read(tmp_path, f"| note\n{body}".encode("utf-16"), form=form).frame, clean)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_random_tables_survive_every_dialect_exactly(tmp_path, seed):
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {
+            "y": random.integers(-(10**12), 10**12, 50),
+            "size": np.where(
+                random.random(50) < 0.2, np.nan, random.normal(size=50) * 10.0 ** random.integers(-9, 9, 50)
+            ),
+            "note": random.choice(["a, b", "c; d", 'the "e"', "two\nlines", "Żółć"], 50),
+        },
+        index=range(1, 51),
+    )
+    separator, decimal = [(",", "."), (";", ","), ("\t", "."), ("|", ",")][seed % 4]
+    read_back = read(tmp_path, frame.to_csv(index=False, sep=separator, decimal=decimal)).frame
+    pd.testing.assert_frame_equal(read_back, frame, check_exact=True)
+
+
+def test_parquet_types_become_plain_ones(tmp_path):
+    frame = pd.DataFrame(
+        {
+            "y": pd.array([1, None, 0], dtype="Int64"),
+            "job": pd.Categorical(["a", None, "b"]),
+            "flag": [True, False, True],
+            "id": np.array([2**63 + 1, 2, 3], dtype="uint64"),
+            "zip": ["10115", "20095", "80331"],
+        },
+        index=[7, 3, 9],
+    )
+    table = read(tmp_path, frame.to_parquet(), "table.parquet").frame
+    assert table.dtypes.astype(str).to_dict() == {
+        "y": "float64",
+        "job": "str",
+        "flag": "int64",
+        "id": "str",
+        "zip": "str",
+    }
+    assert table.id.iloc[0] == str(2**63 + 1)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "the file is empty"),
+        ("a,y\n", "has no rows"),
+        ("a,y\n1,0\n2,1,Kowalski\n", "row 3 has 3 fields, not 2"),
+        ("a,y\n1,0\n2,1\nKowalski,0\n4,1\n", "column 'a' holds numbers, but data row 3"),
+        ('a,y\n"1,234",0\n"2,500",1\n', "data.format.decimal"),
+        ("a;b;y\n1.5;2,5;0\n", "uses a decimal point and 'b' a decimal comma"),
+        ("a,y\n12%,0\n0.15,1\n", "data row 2"),
+        ("a,a,y\n1,2,0\n", "same name"),
+        ("a,y\nKowalskiü,1\n".encode("cp1252"), "data.format.encoding"),
+    ],
+)
+def test_an_unclear_file_is_refused_without_quoting_it(tmp_path, content, message):
+    with pytest.raises(InputError, match=message) as error:
+        read(tmp_path, content)
+    assert "Kowalski" not in str(error.value)
+
+
+def test_a_damaged_parquet_file_is_bad_input(tmp_path):
+    with pytest.raises(InputError, match="damaged or cut short"):
+        read(tmp_path, pd.DataFrame({"y": [1]}).to_parquet()[:-9], "table.parquet")

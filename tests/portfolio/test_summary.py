@@ -1,0 +1,65 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import spearmanr
+
+from governance.evidence.attributions import summarise
+from governance.portfolio.store import write_attributions
+from tests.support import analyse, loans
+
+
+def summary(analysed):
+    audited = analysed.audited
+    return summarise(audited.attributions, audited.dataset, audited.model, audited.scores, audited.spec)
+
+
+def of_kind(facts, kind):
+    return [each for each in facts.exhibits if each.kind == kind]
+
+
+def test_the_summary_agrees_with_the_values_and_shows_nobody(tmp_path):
+    frame = loans(1000)
+    frame.loc[0, "debt"] = 50
+    analysed = analyse(tmp_path, frame, model={"train": "linear"})
+    facts, attributions = summary(analysed), analysed.audited.attributions
+    values = pd.DataFrame(attributions.values[:, :, 0], columns=list(attributions.players))
+    assert {each.player: each.mean_absolute for each in facts.importance} == pytest.approx(
+        values.abs().mean().to_dict()
+    )
+
+    swarm = next(each for each in of_kind(facts, "beeswarm")[0].swarms if each.label == "debt")
+    assert len(swarm.contributions) <= len(frame) / 10
+    assert max(swarm.contributions) <= values.debt.nlargest(10).mean() * 1.001 < values.debt.max() / 2
+    assert spearmanr(swarm.contributions, swarm.ranks).statistic > 0.99
+
+    waterfalls = of_kind(facts, "waterfall")
+    assert len(waterfalls) == 4
+    assert [each.output for each in waterfalls] == sorted(each.output for each in waterfalls)
+    assert all(each.base + sum(step for _, step in each.steps) == pytest.approx(each.output) for each in waterfalls)
+
+
+def test_a_few_people_with_many_rows_get_no_charts_of_cases(tmp_path):
+    portfolio = loans(300, seed=1).assign(id=[f"Q{number % 12}" for number in range(300)])
+    facts = summary(analyse(tmp_path, loans(300), portfolio=portfolio))
+    assert not of_kind(facts, "beeswarm") + of_kind(facts, "waterfall")
+    assert "would expose them" in facts.notes[-1]
+
+
+def test_the_planted_interaction_is_the_strongest(tmp_path):
+    frame = loans(1500)
+    frame["default"] = (frame.debt - 0.36) * (frame.arrears > 0) + frame.income / 1e6
+    facts = summary(analyse(tmp_path, frame, task="regression"))
+    table = next(each for each in of_kind(facts, "table") if "together" in each.title)
+    assert table.rows[0][:2] == ["debt", "arrears"]
+
+
+@pytest.mark.parametrize("ids", [["007", "a/b", "12345678901234567890"], [3, 1, 2]])
+def test_stored_attributions_keep_ids_and_awkward_names(tmp_path, ids):
+    frame = loans(300).rename(columns={"debt": "output"}).assign(default=np.arange(300) % 3)
+    analysed = analyse(tmp_path, frame, task="multiclass", portfolio=frame[:3].assign(id=ids))
+    write_attributions(tmp_path, analysed.audited.attributions, analysed.audited.spec)
+    stored = pd.read_parquet(tmp_path / "attributions.parquet")
+    assert stored.id.tolist() == ids
+    assert stored["class"].tolist() == [str(each) for each in analysed.audited.scores.portfolio.decision]
+    total = stored[["base_value", "income", "output (input)", "arrears", "job"]].sum(axis=1)
+    assert total.to_numpy() == pytest.approx(stored.output, abs=1e-5)

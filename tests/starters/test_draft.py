@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+
+from governance.errors import InputError
+from governance.spec.audit import read_audit
+from governance.starters.draft import write_draft
+from tests.support import loans, taken_in
+
+
+def test_a_draft_says_what_it_guessed_and_runs_from_another_folder(tmp_path, monkeypatch):
+    random = np.random.default_rng(0)
+    frame = loans(300).rename(columns={"id": "customerId", "debt": "debt: 'all' #1"})
+    frame = frame.assign(
+        applicant_age=random.integers(18, 80, 300),
+        house_age=random.integers(0, 80, 300),
+        Lat=random.uniform(48, 49, 300),
+        Lng=random.uniform(9, 10, 300),
+        opened=random.choice(["2020-01-01", "2020-02-01"], 300),
+        children=random.choice(["0", "1", "2", "3+"], 300),
+        default=frame.default.map({0: "no", 1: "yes"}),
+    )
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "audits").mkdir()
+    frame.to_csv("Prêts 2027.csv", index=False)
+    out = tmp_path / "audits" / "audit.yaml"
+    guesses = write_draft(tmp_path.joinpath("Prêts 2027.csv").relative_to(tmp_path), "default", out, {})
+    assert guesses == {
+        "task": "binary",
+        "positive": "yes",
+        "id": "customerId",
+        "protected": "sex and applicant_age",
+        "coordinates": "Lat and Lng",
+        "excluded": "opened",
+        "categorical": "children",
+    }
+    monkeypatch.chdir("/")
+    with taken_in(out) as intake:
+        assert intake.spec.name == "prets-2027"
+        assert "debt: 'all' #1" in intake.dataset.features
+    with pytest.raises(InputError, match="exists already"):
+        write_draft(tmp_path / "Prêts 2027.csv", "default", out, {})
+
+
+@pytest.mark.parametrize(
+    ("file", "target", "task", "protected"),
+    [
+        ("credit-card/credit-two-headers.csv", "default payment next month", "binary", ["SEX", "MARRIAGE", "AGE"]),
+        ("california/housing.csv", "median_house_value", "regression", []),
+        ("wine/red.csv", "quality", "multiclass", []),
+        ("bank/bank.csv", "y", "binary", ["age", "marital"]),
+        ("motorcycle/policies.csv", "antskad", "regression", []),
+        ("lending-club/loans.csv.gz", "loan_status", "binary", []),
+    ],
+)
+def test_real_files_are_drafted(shared, tmp_path, file, target, task, protected):
+    write_draft(shared / "data" / file, target, tmp_path / "audit.yaml", {})
+    spec = read_audit(tmp_path / "audit.yaml")
+    assert (spec.task, list(spec.protected)) == (task, protected)
