@@ -1,6 +1,7 @@
 """When two spellings of a label or a column name mean the same thing."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 
 import numpy as np
@@ -18,14 +19,20 @@ def label_text(value: object) -> str:
 
 def label_key(value: object) -> str:
     """What is left of a label without letter case, spacing and a closing full stop."""
-    key = label_text(value).casefold()
+    key = _folded(label_text(value))
     key = key.removesuffix(".") or key
     return _BOOLEANS.get(key, key)
 
 
 def name_key(name: object) -> str:
     """What is left of a column name without letter case and the choice of space or underscore."""
-    return " ".join(str(name).replace("_", " ").casefold().split())
+    return _folded(str(name).replace("_", " "))
+
+
+def _folded(text: str) -> str:
+    """One form for text that looks the same: accents composed, and full-width and invisible characters undone."""
+    visible = "".join(char for char in text if char.isspace() or unicodedata.category(char) not in ("Cc", "Cf"))
+    return " ".join(unicodedata.normalize("NFKC", visible).casefold().split())
 
 
 def map_distinct(column: pd.Series, convert: Callable[[object], object]) -> pd.Series:
