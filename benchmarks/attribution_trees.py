@@ -73,11 +73,10 @@ def _own(model, rows, background, game):
 
 def _time_row_by_row(peer: Callable, model, rows, background, game) -> tuple[float, np.ndarray, bool]:
     """Seconds for all rows, the values of those that were explained, and whether the time is scaled up."""
-    first, values = timed(lambda: peer(model, rows[:1], background, game), repeat_within=0.2)
+    first, values = timed(lambda: peer(model, rows[:1], background, game), repeat_within=0.5)
     seconds, count = first, 1
     while count < len(rows) and seconds - first < PEER_SECONDS:
-        affordable = PEER_SECONDS * 1.5 * count / max(seconds - first, seconds / 30)
-        count = min(len(rows), max(2 * count, int(affordable) if count > 1 or first < 0.5 else 2))
+        count = min(len(rows), count * (2 if seconds > PEER_SECONDS / 2 else 4))
         seconds, values = timed(lambda count=count: peer(model, rows[:count], background, game))
     if count == len(rows):
         return seconds, values, False

@@ -40,7 +40,7 @@ class Options:
     budget: int | None = None
     tolerance: float = TOLERANCE
     threads: int | None = None
-    expected_rows: int = 30_000
+    expected_rows: int | None = None
     checked_rows: int | None = None
 
     @classmethod
@@ -128,7 +128,7 @@ def is_additive(model: Model, scale: str) -> bool:
 def read_trees(model: Model, players: Players, threads: int | None) -> "Trees | None":
     """The model's trees laid out for the kernels, or None if it has none or a split mixes several players."""
     owners = players.of_encoded(model)
-    if owners is None or model.forest is None:
+    if owners is None or model.forest is None or not len(model.forest.roots):
         return None
     # Importing Numba takes a while, and only trees need it.
     from governance.attribution.trees.explainer import Trees
@@ -190,10 +190,23 @@ def attribute(
     rows = inputs.as_frame(rows, "rows", model)
     background = rows if background is None else inputs.as_frame(background, "background", model, like=rows)
     columns = list(rows.columns)
+    players = Players.of(model, columns, groups)
+    plain_path = (method, scale) == ("path", "raw") and not (groups or options)
+    if plain_path and len(rows) == 1 and (own := _from_library(model, rows, players)):
+        return _as_explanation(own, rows, players, model)
     if method not in DEPENDENT_METHODS:
-        options = {"expected_rows": len(rows), "checked_rows": CHECKED_ROWS, **options}
+        options = {"checked_rows": CHECKED_ROWS, **options}
     built = explainer(model, background, method, scale, groups, seed, background_weights, columns=columns, **options)
-    return _as_explanation(built.explain(rows), rows, Players.of(model, columns, groups), model)
+    return _as_explanation(built.explain(rows), rows, players, model)
+
+
+def _from_library(model: Model, rows: pd.DataFrame, players: Players) -> Attribution | None:
+    """The library's own path values. XGBoost has one row's ready before its trees could even be exported."""
+    own = model.own_contributions(rows)
+    if own is None:
+        return None
+    values = own[:, np.argsort(players.of_column), None]
+    return Attribution(values, own[:, -1:], own.sum(axis=1, keepdims=True), None, "library-path", exact=True)
 
 
 def _as_explanation(result: Attribution, rows: pd.DataFrame, players: Players, model: Model) -> "shap.Explanation":

@@ -32,6 +32,8 @@ KEPT_APART = 3
 MAX_BATCHES = 8
 # shap's interventional kernel numbers a tree's nodes with 16-bit integers.
 SHAP_MAX_NODES = 2**15 - 1
+# Beyond this many nodes in all, it takes longer than enumeration.
+SHAP_MAX_FOREST = 150_000
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,7 @@ def compare(
     precision = SINGLE if model.core.library == "xgboost" else DOUBLE
     tolerance = max(RELATIVE_TOLERANCE * output_range, 32 * precision * np.abs(outputs).max())
 
-    built = explainer(model, background, scale=scale, groups=groups, seed=seed, expected_rows=len(rows))
+    built = explainer(model, background, scale=scale, groups=groups, seed=seed)
     found = _from_structure(model, players, rows, background) if is_additive(model, scale) else None
     gains = outputs - background_outputs.mean(axis=0)
     # Where shap misreads a model, its values do not add up to the library's predictions, and prove nothing.
@@ -160,7 +162,8 @@ def _shap_reads_trees(model: Model, owners: Any) -> bool:
         forest is not None
         and not forest.categories
         and len(set(owners)) == len(owners)
-        and np.diff(forest.roots, append=len(forest.left)).max(initial=0) <= SHAP_MAX_NODES
+        and forest.sizes.max(initial=0) <= SHAP_MAX_NODES
+        and len(forest.left) <= SHAP_MAX_FOREST
     )
 
 

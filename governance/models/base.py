@@ -117,6 +117,10 @@ class Model(ABC):
         """The library's own object, without any trees that predictions leave out."""
         return self.fitted
 
+    def own_contributions(self, rows: pd.DataFrame) -> Floats | None:
+        """The library's path-dependent values of a single output, (rows, inputs + 1) with the base last."""
+        return None
+
     def confirm(self, ours: Floats, theirs: Floats, rounding: float) -> None:
         """Stop unless outputs computed from our reading of the model are the library's, up to `rounding`."""
         wrong = ~(np.abs(ours - theirs) <= rounding)

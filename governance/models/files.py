@@ -77,7 +77,11 @@ def _read(path: Path, content: bytes, trust_code: bool) -> Any:
     if content.lstrip().startswith(b"{") and b"learner" in content:
         import xgboost
 
-        return xgboost.Booster(model_file=bytearray(content.lstrip()))
+        booster = xgboost.Booster(model_file=bytearray(content.lstrip()))
+        # An older XGBoost reads a newer DART file without complaint, but drops the weights of its trees.
+        if b"weight_drop" in content and b"weight_drop" not in booster.save_raw():
+            raise InputError(f"{path} was written by a newer XGBoost, and would be misread. Upgrade XGBoost.")
+        return booster
     if content.startswith((b"tree\n", b"tree\r\n")):
         from governance.models.lightgbm_model import LightGBMModel
 

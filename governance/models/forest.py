@@ -78,6 +78,11 @@ class Forest:
     def n_outputs(self) -> int:
         return len(self.intercept)
 
+    @property
+    def sizes(self) -> NDArray[np.int64]:
+        """The number of nodes in each tree."""
+        return np.diff(self.roots, append=len(self.left))
+
     @cached_property
     def is_categorical(self) -> NDArray[np.bool_]:
         """Which nodes split on a set of categories."""

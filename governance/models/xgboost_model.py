@@ -132,6 +132,13 @@ class XGBoostModel(Model):
             raise InputError("A binary:hinge model gives no probabilities. Train it with binary:logistic.")
         return self._ask(self._encode(inputs), margin=False)
 
+    def own_contributions(self, rows: pd.DataFrame) -> Floats | None:
+        if self._kind != "gbtree" or self._n_outputs > 1:
+            return None
+        matrix = xgboost.DMatrix(self.encode(rows), nthread=1)
+        values = self.booster.predict(matrix, pred_contribs=True, iteration_range=self._rounds, validate_features=False)
+        return np.asarray(values, dtype=np.float64)
+
     @property
     def _intercept(self) -> Floats:
         # A number in files from XGBoost 2, a list since 3.1.

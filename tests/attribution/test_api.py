@@ -64,6 +64,17 @@ def test_path_values_match_the_libraries_own(name):
     assert_within_range(ours.base_values, theirs[:, -1], theirs.sum(axis=1))
 
 
+@pytest.mark.parametrize("name", ["xgboost", "xgboost zero is missing", "xgboost stopped early", "lightgbm"])
+def test_a_single_row_gets_the_path_values_that_it_gets_among_others(name):
+    case = specimen(name)
+    rows = case.rows[:8].sort_index(axis=1)
+    together = attribute(case.fitted, rows, method="path")
+    for at in range(len(rows)):
+        alone = attribute(case.fitted, rows[at : at + 1], method="path")
+        np.testing.assert_allclose(alone.values[0], together.values[at], atol=1e-6)
+        np.testing.assert_allclose(alone.base_values[0], together.base_values[at], atol=1e-6)
+
+
 def test_all_of_a_large_background_is_used_on_real_data(shared):
     rows = pd.read_csv(shared / "data/credit-card/credit.csv", nrows=2000, index_col="ID")
     defaulted = rows.pop("default_payment_next_month")

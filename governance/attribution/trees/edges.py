@@ -39,9 +39,9 @@ class Edges(NamedTuple):
 
 def read_edges(forest: Forest, output: int, bins: Bins, owners: Ints) -> Edges:
     """`owners` gives the player behind each encoded column."""
-    links = np.empty((8, len(forest.left)), dtype=np.int64)
-    shares = np.empty((2, len(forest.left)))
-    roots = forest.roots[forest.outputs == output]
+    own = forest.outputs == output
+    roots, room = forest.roots[own], int(forest.sizes[own].sum())
+    links, shares = np.empty((8, room), dtype=np.int64), np.empty((2, room))
     count = _traverse(roots, forest.left, forest.right, owners[forest.feature], forest.cover, links, shares)
     source, parent, end, depth, player, previous, slot, width = links[:, :count]
 

@@ -1,15 +1,18 @@
 """The explainer for tree ensembles."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from governance.attribution.base import Attribution, Explainer
 from governance.attribution.players import Players
-from governance.attribution.trees import background_walk, costs, path_walk
+from governance.attribution.trees import background_walk, path_walk
 from governance.attribution.trees.bins import Binned, Bins
 from governance.attribution.trees.compiling import default_threads
+from governance.attribution.trees.costs import Costs, divide
 from governance.attribution.trees.edges import Edges, Ints, read_edges
 from governance.attribution.trees.tables import Tables
 from governance.models.base import Floats, Model
@@ -34,7 +37,7 @@ class Trees:
     @property
     def suits_background(self) -> bool:
         """Whether every path has few enough players for the interventional kernels."""
-        return all(edges.width.max(initial=0) <= background_walk.MAX_WIDTH for edges in self.edges)
+        return all(edges.width.max() <= background_walk.MAX_WIDTH for edges in self.edges)
 
     def rank(self, rows: pd.DataFrame) -> Binned:
         parts = [
@@ -53,26 +56,23 @@ def slices(length: int, step: int) -> Iterator[slice]:
 class _OutputSolver:
     """Solves the trees of one output, partly by tables and partly by walking."""
 
-    def __init__(
-        self,
-        edges: Edges,
-        n_players: int,
-        background: tuple[Binned, Floats] | None,
-        n_rows: int,
-        kept_codes: int,
-    ) -> None:
+    def __init__(self, edges: Edges, n_players: int, background: tuple[Binned, Floats] | None, kept_codes: int) -> None:
         self._edges, self._background = edges, background
-        n_background = None if background is None else len(background[1])
-        tabulated = costs.leaves_to_tabulate(edges, n_rows, n_background)
-        self._tables = Tables(edges, tabulated, n_players, background, kept_codes) if tabulated.any() else None
-        self._walked = costs.nodes_to_walk(edges, tabulated)
-        self.cost = costs.predictions_per_row(edges, self._walked, n_background) if self._walked.any() else 0
+        self.costs = Costs(edges, None if background is None else len(background[1]))
 
-    def add(self, rows: Binned, values: Floats, threads: int) -> float:
-        base = 0.0 if self._tables is None else self._tables.add(rows, values, threads)
-        if not self._walked.any():
+        @lru_cache(maxsize=1)
+        def prepare(widest_table: int) -> tuple[Tables | None, NDArray[np.bool_]]:
+            tabulated, walked = divide(edges, widest_table)
+            return Tables(edges, tabulated, n_players, background, kept_codes) if tabulated.any() else None, walked
+
+        self._prepare = prepare
+
+    def add(self, rows: Binned, values: Floats, threads: int, plan_for: int) -> float:
+        tables, walked = self._prepare(self.costs.widest_table(plan_for))
+        base = 0.0 if tables is None else tables.add(rows, values, threads)
+        if not walked.any():
             return base
-        walk = (self._edges, self._walked, rows, values, threads)
+        walk = (self._edges, walked, rows, values, threads)
         if self._background is None:
             return base + path_walk.add_path_values(*walk)
         return base + background_walk.add_interventional_values(*walk, *self._background)
@@ -81,8 +81,9 @@ class _OutputSolver:
 class TreeExplainer(Explainer):
     """Exact values: interventional against a weighted background, or path-dependent without one.
 
-    `expected_rows` only guides the choice of kernels. In each call, the sum of the contributions is compared
-    with the library's own prediction on every row, or on `checked_rows` of them spread evenly.
+    The sum of the contributions is compared with the library's own prediction on every row of a call, or on
+    `checked_rows` of them spread evenly. Kernels are chosen for the size of each call, or once for
+    `expected_rows`, in which case chunking changes not even the last bit.
     """
 
     def __init__(
@@ -90,18 +91,17 @@ class TreeExplainer(Explainer):
         trees: Trees,
         background: tuple[pd.DataFrame, Floats] | None,
         *,
-        expected_rows: int,
+        expected_rows: int | None,
         checked_rows: int | None,
     ) -> None:
         self.players = trees.players.names
-        self._trees, self._checked_rows = trees, checked_rows
+        self._trees, self._expected_rows, self._checked_rows = trees, expected_rows, checked_rows
         self._solver = "tree-path" if background is None else "tree"
         ranked = None if background is None else (trees.rank(background[0]), background[1])
         self._outputs = [
-            _OutputSolver(edges, len(self.players), ranked, expected_rows, KEPT_CODES // len(trees.edges))
-            for edges in trees.edges
+            _OutputSolver(edges, len(self.players), ranked, KEPT_CODES // len(trees.edges)) for edges in trees.edges
         ]
-        self.cost_per_row = max(solver.cost for solver in self._outputs)
+        self.cost_per_row = max(solver.costs.predictions_per_row() for solver in self._outputs)
 
     def explain(self, rows: pd.DataFrame) -> Attribution:
         trees = self._trees
@@ -109,11 +109,12 @@ class TreeExplainer(Explainer):
         parts = list(slices(len(rows), CHUNK_CELLS // max(trees.bins.n_columns, shape[0] * shape[1])))
         values = np.zeros((*shape, len(rows)))
         base = trees.forest.intercept
+        plan_for = self._expected_rows or len(rows)
         for part in parts:
             ranked = trees.rank(rows.iloc[part])
             # The kernels need contiguous memory, which a stretch of the rows is not.
             sums = values if len(parts) == 1 else np.zeros((*shape, ranked.shape[1]))
-            shares = [solver.add(ranked, sums[at], trees.threads) for at, solver in enumerate(self._outputs)]
+            shares = [solver.add(ranked, sums[at], trees.threads, plan_for) for at, solver in enumerate(self._outputs)]
             base = trees.forest.intercept + shares
             values[:, :, part] = sums
 

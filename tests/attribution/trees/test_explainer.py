@@ -4,6 +4,7 @@ from math import comb
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.tree import DecisionTreeRegressor
 
 from governance import attribute
@@ -18,11 +19,7 @@ from tests.attribution.oracles import HandMadeModel, descend, interventional, ra
 def kernels(request, monkeypatch):
     """Small trees would always be tabulated, so the choice is forced."""
     widest = {"tables": 16, "walk": -1, "both": 2}[request.param]
-
-    def choose(edges, *_):
-        return (edges.end == np.arange(1, len(edges.end) + 1)) & (edges.width <= widest)
-
-    monkeypatch.setattr(costs, "leaves_to_tabulate", choose)
+    monkeypatch.setattr(costs.Costs, "widest_table", lambda self, n_rows: widest)
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -106,6 +103,15 @@ def test_a_background_of_several_blocks_is_used_in_full(large, kernels):
     model, rows = large
     halves = [attribute(model, rows[:3], half).values for half in (rows[:2250], rows[2250:])]
     np.testing.assert_allclose(attribute(model, rows[:3], rows).values, np.mean(halves, axis=0), atol=1e-12)
+
+
+def test_deep_forests_state_a_cost_and_give_the_same_values_by_either_route():
+    rows = pd.DataFrame(np.random.default_rng(0).normal(size=(1500, 24)))
+    model = ExtraTreesRegressor(2, max_features=1, random_state=0).fit(rows, rows[0])
+    built = explainer(model, rows[:300])
+    np.testing.assert_allclose(built.explain(rows[:1]).values, built.explain(rows).values[:1], atol=1e-12)
+    assert built.cost_per_row > 0
+    assert explainer(model.set_params(max_depth=10).fit(rows, rows[0]), rows).cost_per_row == 0
 
 
 def test_one_row_that_the_library_scores_differently_stops_the_explanation(large):
