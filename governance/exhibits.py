@@ -119,6 +119,8 @@ class SeaMap(Captioned):
     cell: float
     shores: list[Shore]
     density: list[MapCell]
+    # Where spliced locations fall in the water, and how many.
+    probes: list[MapCell] = []
     scores_in_water: list[MapCell]
     score: Axis
 

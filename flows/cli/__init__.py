@@ -2,7 +2,7 @@
 
 import typer
 
-from . import audits
+from . import audits, scoring
 
 app = typer.Typer(
     help="Audit a model on a whole portfolio, and issue a PDF model card.",
@@ -12,7 +12,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-for command in (audits.demo, audits.init, audits.run):
+for command in (audits.demo, audits.init, audits.run, scoring.score):
     app.command()(command)
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 from governance.data.contract import Validation
 from governance.data.dataset import Dataset
 from governance.data.groups import Grouping
+from governance.domain.guard import Domain
 from governance.exhibits import Estimate, Exhibit
 from governance.portfolio.attributions import PortfolioAttributions
 from governance.serving.model import Scored, ServedModel
@@ -37,6 +38,7 @@ class Audited:
     scores: Scores
     # None for a vendor's score.
     attributions: PortfolioAttributions | None
+    domain: Domain
 
     _remembered: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 

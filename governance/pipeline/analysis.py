@@ -4,6 +4,7 @@ from governance.checks.judging import Judgement, judge, measure
 from governance.checks.measurement import Audited
 from governance.data.contract import Validation, declared_clauses, draw_contract
 from governance.data.validation import validate_dataset
+from governance.domain.learning import learn_domain, with_declared
 from governance.pipeline.intake import Intake
 from governance.portfolio.attributions import explain_portfolio
 from governance.serving import sources
@@ -37,7 +38,11 @@ def serve(intake: Intake) -> tuple[ServedModel, Scores]:
 def explain(intake: Intake, validation: Validation, model: ServedModel, scores: Scores) -> Audited:
     spec, dataset = intake.spec, intake.dataset
     attributions = explain_portfolio(dataset, model.scorer, scores.portfolio, spec) if model.scorer else None
-    return Audited(spec, intake.policy, dataset, intake.groupings, validation, model, scores, attributions)
+    if intake.stored and intake.stored.domain:
+        domain = with_declared(intake.stored.domain, spec)
+    else:
+        domain = learn_domain(dataset.train, model.features, model.categorical, spec)
+    return Audited(spec, intake.policy, dataset, intake.groupings, validation, model, scores, attributions, domain)
 
 
 def run_checks(intake: Intake, audited: Audited) -> Judgement:

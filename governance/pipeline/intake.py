@@ -10,6 +10,7 @@ from governance.checks.catalogue import built_in_checks
 from governance.checks.measurement import Check
 from governance.data.dataset import Dataset, load_dataset
 from governance.data.groups import Grouping, learn_grouping
+from governance.domain.admission import admit
 from governance.errors import InputError
 from governance.portfolio.attributions import players_of
 from governance.records import file_digest
@@ -53,6 +54,7 @@ def take_in(
     with tempfile.TemporaryDirectory() as downloads:
         brought = _bring(spec, workspace, model, Path(downloads), trust_code=trust_code)
         dataset = load_dataset(spec, brought.features if brought else None)
+        dataset = admit(dataset, spec, brought.record.domain if brought and brought.record else None)
         groupings = [learn_grouping(name, dataset.train.frame, spec) for name in spec.protected]
         if not spec.model.score:
             players_of(dataset.features, spec)

@@ -19,9 +19,10 @@ from mlflow.types.schema import AnyType
 
 import governance
 from governance.checks.measurement import Audited
+from governance.data.tables import is_numeric, is_text
 from governance.models.served import SETTINGS_FILE, Scorer
 from governance.records import canonical_json, digest, file_digest
-from governance.serving.version import VERSION_FILE, VersionRecord
+from governance.serving.version import VERSION_FILE, Layout, VersionRecord
 
 # Where scikit-learn's neighbour, kernel and Gaussian-process models keep their training rows.
 _ROW_HOLDERS = re.compile(rb'"(_fit_X|support_vectors_|X_train_|X_fit_)"')
@@ -53,10 +54,22 @@ def package_model(audited: Audited, folder: Path, stored: VersionRecord | None) 
         contract=audited.validation.contract,
         decision=audited.scores.rule,
         positive=model.target.positive_class,
+        domain=audited.domain,
+        layout=_layout(audited),
     )
     (folder / VERSION_FILE).write_bytes(canonical_json(record))
     settings = (folder / SETTINGS_FILE).read_text() if model_file else model.score_column
     return Package(folder, digest([record, settings]) if model_digest else None, model_file)
+
+
+def _layout(audited: Audited) -> Layout:
+    data, frame, scorer = audited.spec.data, audited.dataset.train.frame, audited.model.scorer
+    used = list(dict.fromkeys(filter(None, [data.id, *audited.model.features, *audited.domain.columns])))
+    # Codes that we encode ourselves are labels, even where a Parquet file held them as numbers.
+    labels = {data.id, *(audited.model.categorical if scorer and scorer.encoded else [])}
+    text = [name for name in used if is_text(frame[name]) or name in labels]
+    numeric = [name for name in used if is_numeric(frame[name]) and name not in labels]
+    return Layout(format=data.format, id=data.id, text=text, numeric=numeric)
 
 
 def _save(scorer: Scorer, folder: Path) -> Path | None:

@@ -3,12 +3,23 @@
 from pathlib import Path
 
 from governance.data.contract import Contract
+from governance.domain.guard import Domain
 from governance.errors import InputError
 from governance.records import Record
 from governance.serving.decision import DecisionRule
+from governance.spec.audit import Format
 
 VERSION_FILE = "governance.json"
 FORMAT = 1
+
+
+class Layout(Record):
+    """How the audit read its table, so that rows to be scored are read alike."""
+
+    format: Format
+    id: str | None
+    text: list[str]
+    numeric: list[str]
 
 
 class VersionRecord(Record):
@@ -19,6 +30,8 @@ class VersionRecord(Record):
     decision: DecisionRule | None
     # The class whose probability the decision rule reads.
     positive: str | None
+    domain: Domain | None = None
+    layout: Layout | None = None
 
     @classmethod
     def read(cls, folder: Path) -> "VersionRecord | None":

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from governance.checks.manifold.water import Region
 from governance.data.rows import Floats, Integers
+from governance.domain.water import in_water
 
 # Latitude, longitude, share of the loans, and the usual price of a home in euros.
 CITIES = np.array(
@@ -77,10 +77,9 @@ def generate_mortgages(rows: int = 12_000, seed: int = 0) -> pd.DataFrame:
 
 def _on_land(city: Integers, random: np.random.Generator) -> tuple[Floats, Floats]:
     """Scatter homes around their cities, drawing again for each one that lands in the water."""
-    coast = Region.within((-7, 5), (35, 44))
     places = np.empty((len(city), 2))
     pending = np.arange(len(city))
     while len(pending):
         places[pending] = (CITIES[city[pending], :2] + random.normal(0, 0.16, (len(pending), 2))).round(4)
-        pending = pending[coast.in_water(places[pending, 1], places[pending, 0])]
+        pending = pending[in_water(places[pending, 1], places[pending, 0], tolerance=0)]
     return places[:, 0], places[:, 1]
