@@ -18,7 +18,6 @@ from governance.attribution.sampling import TOLERANCE
 from governance.errors import InputError
 from governance.models import Model, adapt
 from governance.models.base import Floats
-from governance.models.columns import to_matrix
 
 if TYPE_CHECKING:
     import shap
@@ -186,6 +185,9 @@ def attribute(
         Values of shape (rows, players), with a last axis for classes if there are more than two. Beside
         shap's own fields it has `solver`, `exact`, `standard_errors` and `extras`.
     """
+    # Importing shap takes seconds, and `explainer` does without it.
+    from governance.attribution.explanation import as_explanation
+
     model = adapt(model)
     rows = inputs.as_frame(rows, "rows", model)
     background = rows if background is None else inputs.as_frame(background, "background", model, like=rows)
@@ -193,11 +195,11 @@ def attribute(
     players = Players.of(model, columns, groups)
     plain_path = (method, scale) == ("path", "raw") and not (groups or options)
     if plain_path and len(rows) == 1 and (own := _from_library(model, rows, players)):
-        return _as_explanation(own, rows, players, model)
+        return as_explanation(own, rows, players, model)
     if method not in DEPENDENT_METHODS:
         options = {"checked_rows": CHECKED_ROWS, **options}
     built = explainer(model, background, method, scale, groups, seed, background_weights, columns=columns, **options)
-    return _as_explanation(built.explain(rows), rows, players, model)
+    return as_explanation(built.explain(rows), rows, players, model)
 
 
 def _from_library(model: Model, rows: pd.DataFrame, players: Players) -> Attribution | None:
@@ -207,54 +209,3 @@ def _from_library(model: Model, rows: pd.DataFrame, players: Players) -> Attribu
         return None
     values = own[:, np.argsort(players.of_column), None]
     return Attribution(values, own[:, -1:], own.sum(axis=1, keepdims=True), None, "library-path", exact=True)
-
-
-def _as_explanation(result: Attribution, rows: pd.DataFrame, players: Players, model: Model) -> "shap.Explanation":
-    import shap
-    from slicer import Obj  # type: ignore[import-untyped]
-
-    n_outputs = result.values.shape[2]
-
-    def shaped(array: Any) -> Any:
-        per_output = isinstance(array, np.ndarray) and array.ndim == 3 and array.shape[2] == 1
-        return array[..., 0] if per_output else array
-
-    base = np.broadcast_to(result.base, (len(rows), n_outputs)).copy()
-    labels = model.classes if model.classes and len(model.classes) == n_outputs else range(n_outputs)
-    shown = _shown_values(rows, players)
-    explanation = shap.Explanation(
-        values=shaped(result.values),
-        base_values=base[:, 0] if n_outputs == 1 else base,
-        data=np.broadcast_to(0.0, shown.shape),
-        feature_names=list(players.names),
-        output_names=None if n_outputs == 1 else [str(label) for label in labels],
-        error_std=shaped(result.standard_errors),
-    )
-    # shap would inspect every cell of a table that holds text, which takes longer than explaining it.
-    data = Obj(explanation.data)
-    data.o = shown
-    explanation.data = data
-    extras = {name: shaped(extra) for name, extra in result.extras.items()}
-    facts = {
-        "solver": result.solver,
-        "exact": result.exact,
-        "standard_errors": shaped(result.standard_errors),
-    }
-    # Set directly: shap's own setter would not stop an extra from hiding one of its fields.
-    vars(explanation).update({**extras, **facts, "extras": extras})
-    return explanation
-
-
-def _shown_values(rows: pd.DataFrame, players: Players) -> Any:
-    """The value that shap's plots print beside each player. A group of columns has none."""
-    members = [players.members(player) for player in range(len(players))]
-    single = [at for at, columns in enumerate(members) if len(columns) == 1]
-    names = [members[at][0] for at in single]
-    frame = rows if names == list(rows.columns) else rows[names]
-    numeric = all(pd.api.types.is_numeric_dtype(kind) for kind in frame.dtypes)
-    values = to_matrix(frame, {}, np.float64) if numeric else frame.to_numpy(dtype=object)
-    if len(single) == len(players):
-        return values
-    shown = np.full((len(rows), len(players)), np.nan, dtype=values.dtype)
-    shown[:, single] = values
-    return shown

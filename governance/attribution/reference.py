@@ -162,7 +162,7 @@ def _shap_reads_trees(model: Model, owners: Any) -> bool:
         forest is not None
         and not forest.categories
         and len(set(owners)) == len(owners)
-        and forest.sizes.max(initial=0) <= SHAP_MAX_NODES
+        and int(forest.sizes.max(initial=0)) <= SHAP_MAX_NODES
         and len(forest.left) <= SHAP_MAX_FOREST
     )
 

@@ -151,7 +151,12 @@ class EstimatorModel(_SklearnModel):
             with _without_cells(self.fitted):
                 return np.asarray(self.fitted._preprocess_X(self._prepare(inputs), reset=False))
         # The classic trees round their inputs to float32 before comparing.
-        return to_matrix(inputs, {}, np.float32 if self.linear is None else np.float64)
+        matrix = to_matrix(inputs, {}, np.float32 if self.linear is None else np.float64)
+        # Rows that the estimator refuses have no score to explain, so it is asked about the doubtful ones.
+        for doubtful in (np.isnan(matrix), np.isinf(matrix)):
+            if doubtful.any():
+                self._raw(inputs.iloc[[int(doubtful.any(axis=1).argmax())]])
+        return matrix
 
     def _read_forest(self) -> Forest | None:
         return sklearn_trees.read_forest(self.fitted)

@@ -69,7 +69,7 @@ def _from_cart(trees: list[Any], outputs: Any, intercept: Any, values: Any) -> F
     if (kinds == HASH_SPLIT).any():
         return None
     listed = np.flatnonzero(kinds == SET_SPLIT)
-    bitsets = join([each._left_cat_bitset for each in trees])[listed] if len(listed) else []
+    bitsets: Any = join([each._left_cat_bitset for each in trees])[listed] if len(listed) else []
     return Forest.from_trees(
         sizes=[each.node_count for each in trees],
         outputs=outputs,

@@ -152,6 +152,15 @@ def test_a_function_sees_the_types_of_the_rows_even_if_the_background_has_other_
     np.testing.assert_array_equal(attribute(score, rows, background).values, [[-1, 5]])
 
 
+@pytest.mark.parametrize(("cell", "cause"), [(np.nan, "missing values"), (np.inf, "infinite values")])
+def test_a_background_row_that_the_model_cannot_score_is_refused(cell, cause):
+    case = specimen("gradient boosting")
+    background = case.rows.copy()
+    background.loc[123, "arrears"] = cell
+    with pytest.raises(InputError, match=cause):
+        attribute(case.fitted, case.rows[:2], background)
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
