@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from governance.attribution.dependent.background import Indices
-from governance.attribution.trees.compiling import kernel
+from governance.attribution.trees.compiling import helper, kernel
 from governance.models.base import Floats, Matrix
 from governance.models.forest import LEAF, Forest
 
@@ -57,7 +57,7 @@ class ForestProgram:
             if form == 1:
                 np.negative(lane, out=lane)
             elif form == 2:
-                unknown = self._tables.shape[1] - 2
+                unknown = 32 * self._tables.shape[1]
                 known = np.where((lane < 0) | (lane > unknown), unknown, lane)
                 lane[:] = np.nan_to_num(known + 1, nan=0)
         return lanes
@@ -102,14 +102,26 @@ def _limits(thresholds: Floats, negated: NDArray[np.bool_], dtype: np.dtype[Any]
     return np.where(negated, opposite, limits)
 
 
-def _category_tables(forest: Forest, nodes: Indices) -> NDArray[np.bool_]:
-    """Whether each code goes left, for each node in turn: missing first, any code above the known last."""
-    width = max((int(codes.max(initial=0)) for codes in forest.categories.values()), default=0) + 3
-    tables = np.zeros((len(nodes), width), dtype=np.bool_)
+def _category_tables(forest: Forest, nodes: Indices) -> NDArray[np.uint32]:
+    """For each node, a bit set of what goes left: bit 0 for a missing value, and bit k + 1 for code k."""
+    width = max((int(codes.max(initial=0)) for codes in forest.categories.values()), default=0) + 2
+    tables = np.zeros((len(nodes), -(-width // 32) * 32), dtype=np.bool_)
     tables[:, 0] = forest.missing_left[nodes]
     for table, node in zip(tables, nodes, strict=True):
         table[forest.categories[node] + 1] = True
-    return tables
+    return np.packbits(tables, axis=1, bitorder="little").view("<u4")
+
+
+@helper
+def _test_categories(words: NDArray[np.uint32], codes: Matrix, passed: Matrix) -> None:
+    for row in range(BLOCK):
+        passed[row] = 0
+    for at in range(len(words)):
+        word, first = words[at], np.int32(32 * at)
+        for row in range(BLOCK if word else 0):
+            bit = np.uint32(np.int32(codes[row]) - first)
+            member = np.uint32(word >> (bit & np.uint32(31))) & np.uint32(bit < 32)
+            passed[row] = 1 if member else passed[row]
 
 
 @kernel
@@ -119,7 +131,7 @@ def _run(
     source_of_lane: Indices,
     code: NDArray[np.int32],
     constants: Matrix,
-    tables: NDArray[np.bool_],
+    tables: NDArray[np.uint32],
     block: Matrix,
     registers: Matrix,
     totals: Floats,
@@ -137,9 +149,7 @@ def _run(
             yes_leaf, no_leaf = code[at, IF_TRUE] == CONSTANT, code[at, IF_FALSE] == CONSTANT
             limit, yes_value, no_value = constants[at, 0], constants[at, 1], constants[at, 2]
             if code[at, TABLE] != CONSTANT:
-                table = np.uint32(code[at, TABLE])
-                for row in range(BLOCK):
-                    registers[SPARE, row] = tables[table, np.uint32(block[tested, row])]
+                _test_categories(tables[code[at, TABLE]], block[tested], registers[SPARE])
                 for row in range(BLOCK):
                     one = yes_value if yes_leaf else registers[yes, row]
                     other = no_value if no_leaf else registers[no, row]

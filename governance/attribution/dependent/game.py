@@ -65,7 +65,7 @@ class DependentGame:
         self.players, self.options = sampler.background.players, sampler.options
         self.n_players = len(self.players)
         self._rivals = ordering.stages if by_stage else [np.ones(self.n_players, dtype=np.bool_)]
-        self._most_draws = 2 ** int(np.ceil(log2(self.options.samples)))
+        self._most_draws: int = 2 ** int(np.ceil(log2(self.options.samples)))
 
     def values(self, rows: pd.DataFrame, coalitions: Coalitions) -> Floats:
         return self.estimate(rows, coalitions)[0]

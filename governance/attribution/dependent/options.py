@@ -20,8 +20,8 @@ GAME_OPTIONS = ("samples", "coalitions", "tolerance", "max_background", "threads
 
 #: Settings that suffice to compare rankings of main reasons, at a small part of the default cost.
 QUICK: Mapping[str, Mapping[str, Any]] = {
-    "ctree": {"samples": 64, "coalitions": 320, "max_background": 2000, "max_columns": 24, "max_levels": 6},
-    "lime": {"samples": 3000, "repeats": 3},
+    "ctree": {"samples": 16, "coalitions": 512, "max_background": 1500, "max_columns": 24, "max_levels": 6},
+    "lime": {"samples": 3000, "repeats": 3, "draws": "observed"},
 }
 
 

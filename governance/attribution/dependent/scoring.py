@@ -27,7 +27,7 @@ LINKS: dict[str, Callable[[Floats], Floats]] = {
 
 # Nanoseconds, measured on one core. Only their ratios matter. They are fixed rather than timed on the spot,
 # so that a sample sized by cost is the same on every run.
-LIBRARY_STEP, PROGRAM_SPLIT, PROGRAM_CATEGORY_SPLIT, PROGRAM_CELL, FRAME_CELL = 1.1, 0.04, 0.6, 1.0, 3.0
+LIBRARY_STEP, PROGRAM_SPLIT, PROGRAM_CATEGORY_SPLIT, PROGRAM_CELL, FRAME_CELL = 1.2, 0.04, 0.05, 1.0, 3.0
 UNKNOWN_PREDICTION = 500.0
 
 

@@ -64,9 +64,10 @@ class Stage:
     def time(self) -> float:
         """Nanoseconds for one row, if the whole budget is spent."""
         if self.enumerated:
-            coalitions = all_coalitions(self.n_players)[1:]
+            coalitions = all_coalitions(self.n_players)
         else:
-            coalitions = KernelDesign(self.n_players).draw(np.random.default_rng(0), 1, self.budget // 2 * 2)[0]
+            drawn = KernelDesign(self.n_players).draw(np.random.default_rng(0), 1, self.budget // 2 * 2)[0]
+            coalitions = np.vstack([drawn, np.zeros_like(drawn[0]), np.ones_like(drawn[0])])
         return sum(map(self.game.time, self._widened(np.unique(coalitions, axis=0))))
 
 

@@ -83,7 +83,7 @@ class LimeExplainer(Explainer):
 
         # Nanoseconds, as in scoring.py.
         n_players, n_columns = len(self.players), len(self._by_player)
-        per_point = 20 + 0.3 * n_columns + 2 * n_players + 0.03 * n_players**2
+        per_point = 20 + 0.3 * n_columns + 2 * n_players + 0.015 * n_players**2
         per_point += options.depth * min(n_columns, MOST_COLUMNS) * (1 + background.scores.shape[1]) * 0.6
         time = options.repeats * (options.samples * per_point + 150_000)
         self.cost_per_row = ceil(time / self._scoring.prediction_time)
@@ -161,7 +161,7 @@ class LimeExplainer(Explainer):
                 slopes[strongest, output] = np.linalg.solve(chosen, moments[strongest, output])
         variation = (targets**2).sum() - total * level @ level
         explained = (slopes * (2 * moments - gram @ slopes)).sum()
-        return slopes, own_score + level - (centre + 1) @ slopes, explained / variation if variation > 0 else 1.0
+        return slopes, own_score + level - (centre + 1) @ slopes, float(explained / variation) if variation > 0 else 1.0
 
 
 def _overlap(sets: Sequence[set[Any]]) -> float:

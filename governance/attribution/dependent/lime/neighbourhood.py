@@ -14,6 +14,8 @@ from governance.models.base import Floats
 
 Codes = NDArray[np.int32]
 MISSING = -1
+# The lime package's figure. It matters: a bin that holds only zeros yields values just beside zero.
+LEAST_DEVIATION = 1e-11
 
 
 def quantiles(values: Floats, weights: Floats, shares: Floats, *, observed: bool = False) -> Floats:
@@ -88,8 +90,7 @@ class Neighbourhoods:
 
     def _smooth(self, column: int, values: Floats, uniforms: Floats) -> Floats:
         mean, deviation, low, high = self._spreads[column][:, self.bins.code(column, values)]
-        varies = np.isfinite(values) & (deviation > 1e-12 * np.abs(mean))
-        deviation = np.where(varies, deviation, 1)
+        deviation += LEAST_DEVIATION
         below, above = ndtr((low - mean) / deviation), ndtr((high - mean) / deviation)
         drawn = mean + deviation * ndtri(below + uniforms * (above - below))
-        return np.where(varies, np.clip(drawn, low, high), values)
+        return np.where(np.isfinite(values), np.clip(drawn, low, high), values)

@@ -78,9 +78,14 @@ class RuleLearner:
 
     def __init__(self, background: Background, depth: int) -> None:
         self._background, self._depth = background, depth
-        self._columns = np.flatnonzero(background.influential_columns(MOST_COLUMNS))
+        self._columns: list[int] = np.flatnonzero(background.influential_columns(MOST_COLUMNS)).tolist()
         self._categorical = np.isin(self._columns, list(background.levels))
-        self._bins = Bins({at: self._cuts(at) for at in self._columns[~self._categorical]})
+        self._bins = Bins({at: self._cuts(at) for at in self._columns if at not in background.levels})
+        # A number is tested for being missing and against each cut; a category, for being each level.
+        counts = [
+            len(background.levels[at] if at in background.levels else self._bins.edges[at]) for at in self._columns
+        ]
+        self._n_tests = np.minimum(np.array(counts) + 1, N_SLOTS - 1)
         self._gapped = np.isnan(background.matrix).any(axis=1)
 
     def _cuts(self, column: int) -> Floats:
@@ -107,8 +112,10 @@ class RuleLearner:
         histogram = np.zeros((n_nodes // 2, slots.shape[1], N_SLOTS, terms.shape[1]))
         least_gain = LEAST_GAIN * variation if np.ptp(scores, axis=0).any() else np.inf
         places = np.zeros(len(slots), dtype=np.int64)
-        gain = _grow(slots, terms, self._categorical, least_gain, splits, sums, histogram, places)
+        gain = _grow(slots, terms, self._categorical, self._n_tests, least_gain, splits, sums, histogram, places)
         sums[:, :-1] += mean * sums[:, -1:]
+        # A leaf of zeros should read 0, not as what rounding left of the mean.
+        sums[:, :-1][np.abs(sums[:, :-1]) < 1e-12 * np.abs(mean) * sums[0, -1]] = 0
         path = [0]
         while (column := splits[path[-1], 0]) != NO_SPLIT:
             passed = _passes(own[column], splits[path[-1], 1], self._categorical[column])
@@ -156,6 +163,7 @@ def _grow(
     slots: Slots,
     terms: Floats,
     categorical: Mask,
+    n_tests: Indices,
     least_gain: float,
     splits: Indices,
     sums: Floats,
@@ -179,7 +187,7 @@ def _grow(
             best = least_gain
             for column in range(slots.shape[1]):
                 passing = histogram[node, column]
-                for slot in range(N_SLOTS - 1):
+                for slot in range(n_tests[column]):
                     for term in range(last + 1 if slot > 1 and not categorical[column] else 0):
                         passing[slot, term] += passing[slot - 1, term]
                     weight, whole = passing[slot, last], sums[node, last]

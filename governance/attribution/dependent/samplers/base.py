@@ -86,7 +86,7 @@ def standardise(matrix: Floats, weights: Floats) -> tuple[Floats, Floats, Floats
     constant = np.ptp(matrix, axis=1) == 0
     mean = np.where(constant, matrix[:, 0], matrix @ weights)
     centred = matrix - mean[:, None]
-    covariance = (centred * weights) @ centred.T / max(1 - weights @ weights, 1e-12)
+    covariance = (centred * weights) @ centred.T / max(1 - float(weights @ weights), 1e-12)
     deviation = np.sqrt(np.diag(covariance))
     divisor = np.where(constant, 1, deviation)
     correlation = covariance / np.outer(divisor, divisor) + np.diag(constant)

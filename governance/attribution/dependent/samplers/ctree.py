@@ -22,7 +22,7 @@ class CtreeSampler(DonorSampler):
             [min(len(background.levels.get(at, ())), MOST_CATEGORIES + 1) for at in range(len(self._owners))]
         )
         self._values = self._capped(background.matrix, self._n_levels)
-        columns = np.flatnonzero(self._modelled)
+        columns: list[int] = np.flatnonzero(self._modelled).tolist()
         self._designs = {at: self._design(at) for at in columns}
         self._orders = {at: np.argsort(self._values[at], kind="stable").astype(np.int32) for at in columns}
         self._trees: dict[bytes, Tree] = {}
@@ -42,7 +42,7 @@ class CtreeSampler(DonorSampler):
             return np.asarray(np.minimum(values, n_tested - 1) == levels[:, None], dtype=np.float64)
         finite, gaps = values[np.isfinite(values)], np.isnan(values)
         if len(finite) == 0:
-            return np.nan_to_num(np.sign(values))[None]
+            return np.asarray(np.nan_to_num(np.sign(values))[None])
         filled = np.where(gaps, np.median(finite), np.clip(values, finite.min(), finite.max()))
         filled /= np.abs(filled).max() or 1
         return np.stack([filled, gaps]) if gaps.any() else filled[None]

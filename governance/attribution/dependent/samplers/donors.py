@@ -33,13 +33,15 @@ class Pools:
         return np.cumsum(self.sizes) - self.sizes
 
     @cached_property
-    def _cumulative(self) -> Floats:
-        return np.cumsum(self.weights)
+    def _cumulative(self) -> Indices:
+        # Whole numbers add up exactly, so a draw does not depend on the pools that come before its own.
+        return np.pad(np.cumsum(np.ceil(self.weights * 2**40).astype(np.int64)), (1, 0))
 
     def draw(self, pools: Indices, uniforms: Floats) -> Indices:
         """The member at each quantile of each pool. The arguments broadcast."""
-        found = np.searchsorted(self._cumulative, pools + uniforms)
-        return self.members[np.clip(found, self.starts[pools], self.starts[pools] + self.sizes[pools] - 1)]
+        first, last = self._cumulative[self.starts[pools]], self._cumulative[(self.starts + self.sizes)[pools]]
+        points = first + (uniforms * (last - first)).astype(np.int64)
+        return np.asarray(self.members[np.searchsorted(self._cumulative, points, side="right") - 1])
 
 
 class DonorSampler(Sampler):

@@ -31,7 +31,8 @@ class GaussianSampler(Sampler):
         self._mean, self._deviation, self._correlation = standardise(matrix, weights)
 
     def _to_normal(self, matrix: Floats) -> Floats:
-        return (matrix - self._mean[:, None]) / np.where(self._deviation > 0, self._deviation, np.inf)[:, None]
+        divisor = np.where(self._deviation > 0, self._deviation, np.inf)
+        return np.asarray((matrix - self._mean[:, None]) / divisor[:, None])
 
     def _from_normal(self, column: int, centres: Floats, noise: Floats) -> Floats:
         """A column's values at each row's centre plus each draw's noise."""
@@ -129,4 +130,4 @@ class CopulaSampler(GaussianSampler):
     def _from_normal(self, column: int, centres: Floats, noise: Floats) -> Floats:
         stretch = self._deviation[column] * (GRID_POINTS - 1) / (2 * GRID_REACH)
         points = np.add.outer(centres * stretch + GRID_POINTS / 2, noise * stretch)
-        return self._quantiles[column].take(points.astype(np.int64), mode="clip")
+        return np.asarray(self._quantiles[column].take(points.astype(np.int64), mode="clip"))
