@@ -69,3 +69,10 @@ def average_auc(rankings: list[Ranking]) -> Normal:
     """The plain mean of several areas that were measured on the same rows."""
     areas, influences = zip(*(ranking.auc_and_influence() for ranking in rankings), strict=True)
     return Normal(float(np.mean(areas)), float(np.linalg.norm(np.mean(influences, axis=0))))
+
+
+def mid_ranks(values: Floats, weight: Floats) -> Floats:
+    """The share of the weight that lies below each value, with ties counting half."""
+    place = np.unique(values, return_inverse=True)[1]
+    mass = np.bincount(place, weight) / weight.sum()
+    return np.asarray(mass.cumsum() - mass / 2)[place]

@@ -3,6 +3,7 @@
 import numpy as np
 
 from governance.checks.measurement import Audited, Check, Limits, Measurement, Observation, Topic
+from governance.checks.performance.confusion import confusion_tables
 from governance.checks.performance.metrics import (
     GLOSSARY,
     class_rankings,
@@ -11,16 +12,16 @@ from governance.checks.performance.metrics import (
     r_squared,
     regression_metrics,
 )
+from governance.checks.performance.responses import FEWEST_EVENTS, FEWEST_ROWS
 from governance.exhibits import Axis, Estimate, Exhibit, IntervalChart, Line, LineChart, Table
 from governance.privacy import SMALLEST_GROUP
 from governance.serving.model import Scored
 from governance.spec.policy import Limit, Rule
+from governance.statistics.binning import quantile_bins
 from governance.statistics.intervals import Normal
 from governance.statistics.ranking import Ranking, average_auc
 from governance.wording import Style, styled
 
-FEWEST_ROWS = 50
-FEWEST_EVENTS = 10
 CURVE_POINTS = 100
 
 
@@ -54,6 +55,7 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
         else:
             method = "The AUC is the mean over the classes that occur, each against the rest, with DeLong's interval."
             exhibits += _by_class(rankings, audited.dataset.target.classes)
+        exhibits += confusion_tables(audited)
     if scores.run_backwards:
         method += " The score is read as points, which fall as the event gets likelier."
 
@@ -100,7 +102,8 @@ def _curve(ranking: Ranking, title: str, across: str, up: str) -> Exhibit:
     # Steps of many rows each: a step per row would publish that row's outcome.
     rows_above = np.r_[0, np.bincount(ranking.place)[::-1].cumsum()]
     steps = int(np.clip(rows_above[-1] // SMALLEST_GROUP, 1, CURVE_POINTS))
-    kept = np.unique(np.searchsorted(rows_above, np.linspace(0, rows_above[-1], steps + 1)))
+    step = quantile_bins(-ranking.place.astype(float), steps, SMALLEST_GROUP)
+    kept = np.searchsorted(rows_above, np.r_[0, np.bincount(step).cumsum()])
     return LineChart(
         title=title,
         caption=f"Going down from the highest score: the share of {up} reached, against the share of {across}. "

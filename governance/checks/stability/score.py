@@ -1,0 +1,57 @@
+"""stability.score: are the scores spread the same way in later rows as in the training rows?"""
+
+from governance.checks.data.bins import Bins
+from governance.checks.measurement import Audited, Check, Limits, Measurement, Topic
+from governance.checks.stability.comparisons import (
+    BINS,
+    PSI_LIMIT,
+    Comparison,
+    comparisons,
+    describe_method,
+    means_line,
+    means_table,
+    observe_drift,
+    too_few,
+)
+from governance.spec.policy import Rule
+from governance.statistics.drift import Drift
+from governance.statistics.intervals import Normal
+from governance.wording import Style
+
+
+def measure(audited: Audited, limits: Limits) -> Measurement:
+    compared, classes = audited.once(comparisons), audited.dataset.target.classes
+    names = [f"class “{name}”" for name in classes] if audited.spec.task == "multiclass" else [""]
+    observations, lines = [], []
+    for comparison in (each for each in compared if each.enough_data):
+        measured = [(name, *_measure(comparison, output)) for output, name in enumerate(names)]
+        for name, *_, drift in measured:
+            label = f"The probability of {name}" if name else "The score"
+            observations.append(observe_drift(label, audited.model.score_column, comparison, drift, limits["psi"]))
+        name, old, new, drift = max(measured, key=lambda each: each[3].index.value)
+        lines.append(means_line(comparison, name[:1].upper() + name[1:], old, new, drift))
+    observations.sort(key=lambda each: -each.figure.value if each.figure else 0)
+    all_clear = None
+    if observations and observations[0].material:
+        all_clear = f"{observations[0].statement} With this few rows, that is within chance."
+    advice = (
+        "Find the cause: shifted inputs, or a model that is surer of the rows that it has memorised. "
+        "Then review the threshold, which no longer selects the same share of people."
+    )
+    telling = len(lines) > 1 or any(each.material for each in observations)
+    style: Style = "percent" if audited.scores.are_probabilities else "number"
+    return Measurement(
+        [Topic(observations + too_few(compared), advice, all_clear=all_clear)],
+        describe_method(compared, "the deciles of the earlier rows' scores"),
+        means_table("Stability of the score", style, lines) if telling else [],
+    )
+
+
+def _measure(comparison: Comparison, output: int) -> tuple[Normal, Normal, Drift]:
+    scores = {side: side.scored.predictions[:, output] for side in (comparison.before, comparison.after)}
+    bins = Bins.of_numbers("score", scores[comparison.before], BINS)
+    old, new = (side.average(score, side.rows.weight) for side, score in scores.items())
+    return old, new, comparison.drift(lambda side: bins.assign_numbers(scores[side]), bins.size)
+
+
+CHECK = Check("stability.score", "Stability of the score", Rule(alarm="warn", limits={"psi": PSI_LIMIT}), measure)

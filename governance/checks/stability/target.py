@@ -1,0 +1,151 @@
+"""stability.target: is the outcome as common, and as predictable, in later rows as in the training rows?"""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from governance.checks.data.bins import Bins
+from governance.checks.measurement import Audited, Check, Limits, Measurement, NotApplicable, Observation, Topic
+from governance.checks.performance.bands import EVENTS_PER_BAND, event_size, scale_of
+from governance.checks.performance.metrics import GLOSSARY
+from governance.checks.performance.responses import Response, responses, train_and_test_power
+from governance.checks.stability.comparisons import (
+    BINS,
+    PSI_LIMIT,
+    Comparison,
+    Population,
+    comparisons,
+    describe_method,
+    means_line,
+    means_table,
+    observe_drift,
+    too_few,
+)
+from governance.exhibits import Cell
+from governance.spec.policy import Limit, Rule
+from governance.statistics.contrasts import difference, p_above, p_not
+from governance.statistics.drift import Drift
+from governance.statistics.intervals import Normal, Share, p_differ
+from governance.wording import Style, percent, styled
+
+
+def measure(audited: Audited, limits: Limits) -> Measurement:
+    column, classes = audited.spec.data.target, audited.dataset.target.classes
+    style: Style = "percent" if classes else "number"
+    if not (compared := _with_outcomes(audited.once(comparisons))):
+        raise NotApplicable("The portfolio has no outcomes to compare.")
+    observations: list[Observation] = []
+    lines: list[list[Cell]] = []
+    for comparison in (each for each in compared if each.enough_data):
+        drift = _drift(audited, comparison)
+        pairs = zip(*(responses(audited, side.rows) for side in (comparison.before, comparison.after)), strict=True)
+        changes = [_change(audited, comparison, *pair, style, limits) for pair in pairs]
+        changes.sort(key=lambda change: change[0].p_value or 0)
+        observations += [observation for observation, *_ in changes]
+        # With exposure the outcome's spread follows the exposure's, so only its rate is judged.
+        if not audited.spec.data.exposure:
+            observations.append(observe_drift(audited.spec.label(column), column, comparison, drift, limits["psi"]))
+        lines.append(means_line(comparison, *changes[0][1:], drift))
+    first = observations[0].statement if len(lines) == 1 else ""
+    observations += _noisier_in_training(audited, limits)
+    observations.sort(key=lambda each: not each.material)
+
+    all_clear = f"The outcome has not shifted beyond both its limit and chance. {first}".strip()
+    advice = (
+        "Check that the outcome is defined and recorded alike in both sets, and that recent cases have had time to "
+        "mature. If the change is real, recalibrate."
+    )
+    method = describe_method(compared, "the classes" if classes else "deciles") + " The mean outcome is compared too."
+    telling = len(lines) > 1 or any(each.material for each in observations)
+    return Measurement(
+        [Topic(observations + too_few(compared), advice, columns=[column], all_clear=all_clear)],
+        method,
+        means_table("Stability of the outcome", style, lines) if telling else [],
+    )
+
+
+def _with_outcomes(compared: list[Comparison]) -> list[Comparison]:
+    @cache
+    def known(side: Population) -> Population:
+        usable = ~np.isnan(side.rows.outcome) & (side.rows.exposure > 0) & (side.rows.weight > 0)
+        return side if usable.all() else replace(side, scored=side.scored.take(usable))
+
+    return [Comparison(known(each.before), known(each.after)) for each in compared if len(known(each.after).rows)]
+
+
+def _drift(audited: Audited, comparison: Comparison) -> Drift:
+    if classes := audited.dataset.target.classes:
+        return comparison.drift(lambda side: side.rows.outcome.astype(np.intp), len(classes))
+    bins = Bins.of_numbers("outcome", comparison.before.rows.outcome, BINS)
+    return comparison.drift(lambda side: bins.assign_numbers(side.rows.outcome), bins.size)
+
+
+def _change(
+    audited: Audited, comparison: Comparison, earlier: Response, later: Response, style: Style, limits: Limits
+) -> tuple[Observation, str | None, Normal, Normal]:
+    old, new = (
+        comparison.before.average(earlier.value, earlier.weight),
+        comparison.after.average(later.value, later.weight),
+    )
+    change, scale = difference(new, old), min(filter(None, map(scale_of, (earlier, later))), default=1.0)
+    if earlier.link == "logit":
+        p_value = p_differ(Share(old.value, comparison.before.size), Share(new.value, comparison.after.size))
+    else:
+        # A set with few claims understates its own error, so the error that the higher rate implies is a floor.
+        exposure = 1 / earlier.weight.sum() + 1 / later.weight.sum()
+        floor = (max(event_size(earlier), event_size(later)) * max(old.value, new.value, 0) * exposure) ** 0.5
+        p_value = p_not(Normal(change.value, max(change.error, floor)), 0)
+    relative = Normal(change.value / scale, change.error / scale)
+    label = audited.spec.label(audited.spec.data.target)
+    subject = f"The share of class “{earlier.name}”" if earlier.name else f"The mean of {label}"
+    if audited.spec.task == "binary":
+        subject = f"The rate of {label}"
+    observation = Observation(
+        f"{subject} is {styled(old.value, style)} in {comparison.before.name} and {styled(new.value, style)} in "
+        f"{comparison.after.name}, a relative change of {relative.estimate().worded('percent')}; the limit is "
+        f"{percent(limits['mean'])}.",
+        material=abs(relative.value) > limits["mean"] and earlier.events + later.events >= EVENTS_PER_BAND,
+        p_value=p_value,
+        screening=True,
+        figure=relative.estimate(),
+        limit="mean",
+    )
+    return observation, earlier.name and f"Class “{earlier.name}”", old, new
+
+
+def _noisier_in_training(audited: Audited, limits: Limits) -> list[Observation]:
+    """Wrong labels need not change the outcome's rate, but no model does worse on the rows that it learnt from."""
+    if audited.model.origin != "trained" or (powers := audited.once(train_and_test_power)) is None:
+        return []
+    train, test = powers
+    gain = difference(test.normal, train.normal)
+    if gain.value <= 0:
+        return []
+    return [
+        Observation(
+            f"The training rows are harder to predict than the test rows ({GLOSSARY[test.metric][0]} "
+            f"{styled(train.value, 'index')} against {styled(test.value, 'index')}, a gap of "
+            f"{gain.estimate().worded('index')}), which points to wrong training labels.",
+            material=gain.value > limits["harder"],
+            p_value=p_above(gain, 0),
+            screening=True,
+            figure=gain.estimate(),
+            limit="harder",
+        )
+    ]
+
+
+CHECK = Check(
+    "stability.target",
+    "Stability of the outcome",
+    Rule(
+        alarm="warn",
+        limits={
+            "psi": PSI_LIMIT,
+            "mean": Limit(value=0.2, meaning="Largest relative change in the outcome's rate or mean"),
+            "harder": Limit(value=0.03, style="ratio", meaning="Largest lead of the test rows over the training rows"),
+        },
+    ),
+    measure,
+)
