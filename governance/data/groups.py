@@ -10,14 +10,15 @@ import pandas as pd
 from governance.data.tables import is_numeric
 from governance.errors import InputError, suggest
 from governance.labels import commonest_spellings, label_key, label_keys
-from governance.spec.audit import AuditSpec
+from governance.spec.audit import AuditSpec, Protected
 from governance.wording import number
 
 UNKNOWN = "Unknown"
 # 62 is where Regulation B's "elderly" begins.
 AGE_BANDS = [25.0, 35.0, 50.0, 62.0]
 MOST_CODES = 12
-_AGE = re.compile(r"(?:^|[^a-z])age(?:$|[^a-z])")
+# A word of its own, also in ApplicantAge, but not the end of "mortgage".
+_AGE = re.compile(r"(?:(?<![A-Za-z])age|Age)(?![a-z])|(?<![A-Z])AGE(?![A-Z])")
 
 
 @dataclass(frozen=True)
@@ -43,11 +44,12 @@ class Grouping:
 
 
 def learn_grouping(name: str, frame: pd.DataFrame, spec: AuditSpec) -> Grouping:
-    column, declared = frame[name], spec.protected[name]
+    """The groups of a protected attribute, or of any other column."""
+    column, declared = frame[name], spec.protected.get(name, Protected())
     labels = {label_key(code): text for code, text in ((spec.entry(name).values or {}) | declared.labels).items()}
     edges = sorted(set(declared.bands or []))
     if not edges and not labels and is_numeric(column) and column.nunique() > MOST_CODES:
-        is_age = _AGE.search(f"{name} {spec.label(name)}".lower()) and 25 <= column.median() <= 80
+        is_age = _AGE.search(f"{name} {spec.label(name)}") and 20 <= column.median() <= 80
         quartiles = {float(f"{edge:.3g}") for edge in column.quantile([0.25, 0.5, 0.75])}
         edges = AGE_BANDS if is_age else sorted(quartiles)
     spellings = {} if edges else commonest_spellings(column)
