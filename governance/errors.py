@@ -14,6 +14,10 @@ class SetupError(RuntimeError):
     """The machine or the workspace is not fit for the job. The message gives the remedy."""
 
 
+class TamperingError(SetupError):
+    """Something in the workspace is not as the ledger recorded it."""
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """A sentence to append that offers the nearest known spelling, or nothing if none is near."""
     by_folded = {name.casefold(): name for name in known}

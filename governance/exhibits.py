@@ -42,6 +42,12 @@ class Table(Captioned):
     columns: list[tuple[str, Style]]
     rows: list[list[Cell]]
 
+    @property
+    def with_interval(self) -> set[int]:
+        """The positions of the columns that need a second one for their intervals."""
+        cells = (each for row in self.rows for each in enumerate(row))
+        return {position for position, cell in cells if isinstance(cell, Estimate) and cell.low is not None}
+
 
 class Axis(Record):
     label: str

@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
+from pydantic_core import to_jsonable_python
 
 
 class Record(BaseModel):
@@ -21,7 +22,7 @@ def canonical_json(value: object) -> bytes:
         separators=(",", ":"),
         ensure_ascii=False,
         allow_nan=False,
-        default=lambda record: record.model_dump(mode="json"),
+        default=to_jsonable_python,
     )
     return text.encode()
 

@@ -7,6 +7,12 @@ from typing import Literal
 Style = Literal["text", "count", "number", "signed", "percent", "points", "ratio", "index", "tiny"]
 
 
+MONTHS = (
+    "January", "February", "March", "April", "May", "June",
+    "July", "August", "September", "October", "November", "December",
+)  # fmt: skip
+
+
 def number(value: float, digits: int = 3) -> str:
     """At least `digits` significant digits, thousands grouped, and no exponent in the everyday range."""
     if value == 0:
@@ -41,6 +47,14 @@ def styled(value: float, style: Style) -> str:
             return f"{value:.1e}".replace("-", "−") if 0 < abs(value) < 0.01 else number(value, digits=2)
         case _:
             return number(value)
+
+
+def opening(text: str, most: int) -> str:
+    """As many whole sentences as fit in `most` characters."""
+    if len(text) <= most:
+        return text
+    end = text.rfind(". ", 0, most)
+    return text[: end + 1] if end > 0 else text[:most].rpartition(" ")[0] + "…"
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,10 +1,12 @@
 """The folder that holds everything an audit stores. Naming a path here creates nothing."""
 
 import os
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from governance.errors import InputError
 
@@ -15,6 +17,8 @@ DEFAULT = Path("governance-workspace")
 @dataclass(frozen=True)
 class Workspace:
     root: Path
+    # The folders whose contents the ledger vouches for, each with a subfolder per model.
+    VOUCHED: ClassVar = ("cards", "models", "approvals")
 
     @classmethod
     def at(cls, path: str | os.PathLike[str] | None) -> "Workspace":
@@ -33,13 +37,27 @@ class Workspace:
         """The system releases it when its holder dies, so a killed run blocks nobody."""
         return FileLock(self.root / "locks" / f"{name}.lock")
 
-    def move_in(self, staged: Path, place: Path, run: str) -> Path:
-        """Rename a finished folder into place, so that nobody ever sees half of it."""
-        place.parent.mkdir(parents=True, exist_ok=True)
-        if place.exists():
-            # Left by a run that died before the ledger recorded it. It is set aside, never overwritten.
-            place.rename(place.with_name(f"{place.name}-unrecorded-{run}"))
-        return staged.rename(place)
+    def is_running(self, run: str) -> bool:
+        try:
+            with self.lock(f"run-{run}").acquire(blocking=False):
+                return False
+        except Timeout:
+            return True
+
+    def staging(self, run: str) -> Path:
+        return self.root / f".staging-{run}"
+
+    def personal_staging(self, run: str) -> Path:
+        return self.personal / f".staging-{run}"
+
+    def clear_run(self, run: str) -> None:
+        for folder in (self.staging(run), self.personal_staging(run)):
+            shutil.rmtree(folder, ignore_errors=True)
+        Path(self.lock(f"run-{run}").lock_file).unlink(missing_ok=True)
+
+    @property
+    def keys(self) -> Path:
+        return self.root / "keys"
 
     @property
     def ledger(self) -> Path:

@@ -2,7 +2,7 @@
 
 import typer
 
-from . import audits, scoring
+from . import audits, records, scoring
 
 app = typer.Typer(
     help="Audit a model on a whole portfolio, and issue a PDF model card.",
@@ -12,7 +12,18 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-for command in (audits.demo, audits.init, audits.run, scoring.score):
+for command in (
+    audits.demo,
+    audits.init,
+    audits.run,
+    scoring.score,
+    records.history,
+    records.diff,
+    records.verify,
+    records.reproduce,
+    records.approve,
+    records.waive,
+):
     app.command()(command)
 
 

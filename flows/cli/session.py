@@ -12,11 +12,11 @@ from contextlib import contextmanager, redirect_stdout
 import typer
 
 from governance import environment
-from governance.errors import InputError, SetupError, describe_crash
+from governance.errors import InputError, SetupError, TamperingError, describe_crash
 
 from .terminal import Terminal
 
-BAD_INPUT, OTHER_FAULT = 2, 3
+NOT_VERIFIED, BAD_INPUT, OTHER_FAULT = 1, 2, 3
 
 
 @contextmanager
@@ -40,6 +40,8 @@ def session(*, as_json: bool, debug: bool) -> Iterator[Terminal]:
         if debug:
             traceback.print_exc()
         terminal.report_error(_message(error))
+        if isinstance(error, TamperingError):
+            raise typer.Exit(NOT_VERIFIED) from None
         raise typer.Exit(BAD_INPUT if isinstance(error, InputError) else OTHER_FAULT) from None
     raise typer.Exit(terminal.exit_status)
 

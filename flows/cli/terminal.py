@@ -4,7 +4,7 @@ import json
 import shlex
 import sys
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from rich.console import Console
 from rich.live import Live
 from rich.spinner import Spinner
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ class Terminal:
                 yield
         else:
             yield
-        self._err.print(Text.assemble(("✓ ", "green"), f"{name:<24}", (f"{time.perf_counter() - start:5.1f} s", "dim")))
+        self._err.print(Text.assemble(("✓ ", "green"), f"{name:<26}", (f"{time.perf_counter() - start:5.1f} s", "dim")))
 
     def report(self, evidence: "Evidence", also: Mapping[str, Path] | None = None) -> None:
         from governance.report.verdict import verdict_sentence
@@ -87,10 +87,26 @@ class Terminal:
             self._out.print(f"  {key + ':':<13}{guess}", soft_wrap=True)
         self._out.print(f"Then run: governance run {shlex.quote(str(path))}", soft_wrap=True)
 
+    def show(self, document: object, *lines: str, table: Sequence[Sequence[str]] = (), failed: bool = False) -> None:
+        """A command's result: `document` with --json, or else the lines and a table whose first row is its header."""
+        self.exit_status = int(failed)
+        if self._as_json:
+            self._print_json(document)
+            return
+        for line in lines:
+            self._out.print(line, soft_wrap=True)
+        if len(table) > 1:
+            grid = Table(*(Column(title, overflow="fold") for title in table[0]), box=None, pad_edge=False)
+            for row in table[1:]:
+                grid.add_row(*(Text(cell, style=_COLOURS.get(cell, "")) for cell in row))
+            self._out.print(grid)
+
     def report_error(self, message: str) -> None:
         self._err.print(Text.assemble(("Error: ", "bold red"), message), soft_wrap=True)
         if self._as_json:
             self._print_json({"error": message})
 
     def _print_json(self, document: object) -> None:
-        print(json.dumps(document), file=self._stdout, flush=True)
+        from pydantic_core import to_jsonable_python
+
+        print(json.dumps(document, default=to_jsonable_python), file=self._stdout, flush=True)

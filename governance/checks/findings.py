@@ -11,6 +11,14 @@ Status = Literal["error", "fail", "warn", "inconclusive", "pass", "not_applicabl
 Verdict = Literal["pass", "warn", "fail", "incomplete"]
 
 BY_SEVERITY: tuple[Status, ...] = ("error", "fail", "warn", "inconclusive", "pass", "not_applicable")
+STATUS_WORDS: dict[Status, str] = {
+    "error": "Error",
+    "fail": "Fail",
+    "warn": "Warn",
+    "inconclusive": "Inconclusive",
+    "pass": "Pass",
+    "not_applicable": "Not applicable",
+}
 
 
 class Finding(Record):

@@ -9,14 +9,20 @@ from governance.checks.judging import Judgement
 from governance.checks.measurement import Audited
 from governance.checks.performance.metrics import GLOSSARY
 from governance.data.tables import is_numeric
+from governance.evidence.clauses import map_clauses
+from governance.evidence.comparison import compare
 from governance.evidence.document import (
     AttributionFacts,
+    Brand,
     ColumnFacts,
     DataFacts,
     DecisionFacts,
+    EnergyFacts,
     Evidence,
     FileFacts,
+    GovernanceRecord,
     Headline,
+    LedgerHead,
     Lineage,
     ModelFacts,
     Statement,
@@ -24,6 +30,7 @@ from governance.evidence.document import (
 from governance.privacy import coarse_range
 from governance.records import digest
 from governance.serving.sources import LIBRARY_NAMES
+from governance.signing.signatory import Signatory, account
 from governance.spec.policy import Policy
 from governance.wording import counted, listed, number
 
@@ -36,7 +43,7 @@ _LIBRARIES = (
 
 @dataclass(frozen=True)
 class Issue:
-    """The numbers and identifiers under which a run's results are issued."""
+    """All that the evidence says beyond the measurements: versions, history, hashes and who signs."""
 
     run: str
     card_version: int
@@ -45,22 +52,37 @@ class Issue:
     identity: str
     reused: bool
     stored: bool
+    held_to_stored_contract: bool
     audit_file_sha256: str
+    model_sha256: str | None
+    ledger_head: LedgerHead
+    record: GovernanceRecord
+    energy: EnergyFacts
+    brand: Brand
+    signatory: Signatory
+    # The model's latest card so far.
+    previous: Evidence | None
 
 
 def assemble(
     audited: Audited, judgement: Judgement, attribution: AttributionFacts | None, policy: Policy, issue: Issue
 ) -> Evidence:
     spec = audited.spec
-    return Evidence(
+    declarations = {
+        key: value if isinstance(value, str) else "; ".join(value) for key, value in spec.declarations.items() if value
+    }
+    if spec.retention.decisions:
+        declarations.setdefault("retention", f"Decisions are kept for {spec.retention.decisions}.")
+    evidence = Evidence(
         card_version=issue.card_version,
         issued_at=datetime.now(UTC).replace(microsecond=0),
+        author=account(),
         verdict=judgement.verdict,
         model=_model_facts(audited, issue),
-        data=_data_facts(audited),
+        data=data_facts(audited),
         metrics=judgement.metrics,
         headlines=[
-            Headline(label=GLOSSARY[name][0], style=GLOSSARY[name][1], figure=figure)
+            Headline(name=name, label=GLOSSARY[name][0], style=GLOSSARY[name][1], figure=figure)
             for name, figure in list(judgement.metrics.items())[:MOST_HEADLINES]
         ],
         findings=judgement.findings,
@@ -69,11 +91,7 @@ def assemble(
         attribution=attribution,
         caveats=_caveats(audited, issue),
         limits_of_use=judgement.limits_of_use,
-        declarations={
-            key: value if isinstance(value, str) else "; ".join(value)
-            for key, value in spec.declarations.items()
-            if value
-        },
+        declarations=declarations,
         policy=policy,
         lineage=Lineage(
             run=issue.run,
@@ -81,13 +99,21 @@ def assemble(
             seed=spec.seed,
             audit_file_sha256=issue.audit_file_sha256,
             policy_sha256=digest(policy),
-            libraries={"python": platform.python_version()} | _installed(),
+            model_sha256=issue.model_sha256,
+            ledger_head=issue.ledger_head,
+            libraries=installed_libraries(),
         ),
+        clauses=map_clauses(judgement.findings, declarations, explained=attribution is not None),
+        energy=issue.energy,
+        record=issue.record,
+        brand=issue.brand,
+        signatory=issue.signatory,
     )
+    return evidence.model_copy(update={"changes": issue.previous and compare(issue.previous, evidence)})
 
 
-def _installed() -> dict[str, str]:
-    versions = {}
+def installed_libraries() -> dict[str, str]:
+    versions = {"python": platform.python_version()}
     for name in _LIBRARIES:
         try:
             versions[name] = version(name)
@@ -109,6 +135,7 @@ def _model_facts(audited: Audited, issue: Issue) -> ModelFacts:
         identity=issue.identity,
         reused=issue.reused,
         stored=issue.stored,
+        held_to_stored_contract=issue.held_to_stored_contract,
         task=audited.spec.task,
         origin=model.origin,
         library=LIBRARY_NAMES[model.scorer.model.library] if model.scorer else None,
@@ -139,7 +166,7 @@ def _score_meaning(audited: Audited) -> Statement:
     return Statement(text=text, standing="assumed" if target.positive_assumed else "declared")
 
 
-def _data_facts(audited: Audited) -> DataFacts:
+def data_facts(audited: Audited) -> DataFacts:
     dataset, spec = audited.dataset, audited.spec
     roles: dict[str, list[str]] = {spec.data.target: ["target"]}
     others = {role.partition(".")[2]: [name] for role, name in spec.roles().items() if role != "data.target"}
@@ -204,7 +231,7 @@ def _caveats(audited: Audited, issue: Issue) -> list[str]:
     if audited.dataset.test.people < len(audited.dataset.test):
         caveats.append("Some test rows share an id. Intervals treat rows as independent, so they may be too narrow.")
     unused = {
-        "fairness.stratify": spec.fairness.stratify,
+        "fairness.stratify": spec.fairness.stratify and not spec.protected,
         "retention": spec.retention.decisions,
         "causal": spec.causal and spec.attribution.method not in ("asymmetric", "causal"),
     }

@@ -1,16 +1,20 @@
 """The types of the evidence document. It holds aggregates, never a person's identifier or row."""
 
-from datetime import datetime
+from datetime import date, datetime
 from pathlib import Path
 from typing import Literal
 
-from pydantic import JsonValue
+from pydantic import Field, JsonValue
 
 from governance.checks.findings import CheckRecord, Finding, Verdict
 from governance.exhibits import Estimate, Exhibit
 from governance.records import Record, canonical_json
+from governance.signing.signatory import Signatory
 from governance.spec.policy import Policy
 from governance.wording import Style
+
+EVIDENCE_FILE = "evidence.json"
+Area = Literal["policy", "verdict", "finding", "model", "data", "metric", "importance", "declaration"]
 
 
 class Statement(Record):
@@ -33,6 +37,8 @@ class ModelFacts(Record):
     identity: str
     reused: bool
     stored: bool
+    # Whether the contract and domain came with the model, from the audit that first registered it.
+    held_to_stored_contract: bool
     task: str
     origin: str
     library: str | None
@@ -96,9 +102,15 @@ class AttributionFacts(Record):
 
 
 class Headline(Record):
+    name: str
     label: str
     style: Style
     figure: Estimate
+
+
+class LedgerHead(Record):
+    position: int
+    hash: str
 
 
 class Lineage(Record):
@@ -107,7 +119,101 @@ class Lineage(Record):
     seed: int
     audit_file_sha256: str
     policy_sha256: str
+    model_sha256: str | None
+    # The ledger's last entry when the card was made.
+    ledger_head: LedgerHead
     libraries: dict[str, str]
+
+
+class Change(Record):
+    area: Area
+    subject: str
+    before: str
+    after: str
+    # Whether it makes an alarm harder to raise.
+    loosened: bool = False
+
+    @property
+    def worded(self) -> str:
+        return f"{self.subject}: was {self.before}, now {self.after}."
+
+
+class Comparison(Record):
+    # Two cards, each as NAME:VERSION.
+    before: str
+    after: str
+    changes: list[Change]
+
+
+class ClauseEvidence(Record):
+    clause: str | None
+    asks: str
+    standing: Literal["computed", "declared", "missing"]
+    where: str
+
+
+class Framework(Record):
+    name: str
+    note: str | None
+    items: list[ClauseEvidence]
+
+
+class ClauseMap(Record):
+    version: str
+    frameworks: list[Framework]
+
+
+class EnergyUse(Record):
+    processor_seconds: float
+    kwh: float
+    grams_co2e: float
+
+
+class EnergyFacts(Record):
+    """Estimates: processor time multiplied by the three factors."""
+
+    training: EnergyUse | None
+    audit: EnergyUse
+    watts_per_core: float
+    pue: float
+    grid_intensity: float
+    # The factors that the audit file gives. The others are defaults.
+    declared: list[str]
+
+
+class Waiver(Record):
+    code: str
+    columns: list[str]
+    model_version: int
+    reason: str
+    owner: str
+    until: date
+    recorded_by: str
+
+
+class SignOff(Record):
+    card_version: int
+    model_version: int
+    approver: str
+    reason: str
+    at: datetime
+
+
+class GovernanceRecord(Record):
+    earlier_cards: int
+    unfinished_runs: int
+    sign_offs: list[SignOff]
+    waivers: list[Waiver]
+
+
+class Brand(Record):
+    name: str | None
+    colour: str = Field(pattern="^#[0-9a-fA-F]{6}$")
+    # A PNG, in base 64.
+    logo: str | None
+    # The templates that the institution replaced.
+    templates: list[str]
+    templates_sha256: str | None
 
 
 class Files(Record):
@@ -122,6 +228,8 @@ class Evidence(Record):
     format: Literal[1] = 1
     card_version: int
     issued_at: datetime
+    # The operating-system account that ran the audit.
+    author: str
     verdict: Verdict
     model: ModelFacts
     data: DataFacts
@@ -138,6 +246,13 @@ class Evidence(Record):
     declarations: dict[str, str]
     policy: Policy
     lineage: Lineage
+    clauses: ClauseMap
+    energy: EnergyFacts
+    record: GovernanceRecord
+    brand: Brand
+    signatory: Signatory
+    # None on a model's first card.
+    changes: Comparison | None = None
     # Where this run put things. Not stored: a workspace can move.
     files: Files | None = None
 

@@ -12,11 +12,15 @@ from governance.data.dataset import Dataset, load_dataset
 from governance.data.groups import Grouping, learn_grouping
 from governance.domain.admission import admit
 from governance.errors import InputError
+from governance.evidence.branding import read_brand
+from governance.evidence.clauses import check_declarations
 from governance.portfolio.attributions import players_of
 from governance.records import file_digest
+from governance.report.pages import Look, require_glyphs
 from governance.report.pdf import require_weasyprint
 from governance.serving import sources
 from governance.serving.version import VersionRecord
+from governance.signing.keys import institution_key
 from governance.spec.audit import AuditSpec
 from governance.spec.policy import Policy, read_policy
 from governance.workspace import Workspace
@@ -32,6 +36,7 @@ class Intake:
     groupings: list[Grouping]
     # None where the audit trains the model, or has only a vendor's score.
     brought: sources.Brought | None
+    look: Look
 
     @property
     def stored(self) -> VersionRecord | None:
@@ -41,7 +46,7 @@ class Intake:
 
 @contextmanager
 def take_in(
-    audit_file: Path,
+    audit_file: Path | None,
     spec: AuditSpec,
     workspace: Workspace,
     model: object = None,
@@ -49,6 +54,7 @@ def take_in(
     trust_code: bool = False,
     own_checks: Sequence[Check] = (),
 ) -> Iterator[Intake]:
+    """Without `audit_file`, the figures are only being computed again, and no card will be issued."""
     checks = _with_built_in(own_checks)
     policy = read_policy(spec.policy, {check.code: check.rule for check in checks})
     with tempfile.TemporaryDirectory() as downloads:
@@ -58,8 +64,20 @@ def take_in(
         groupings = [learn_grouping(name, dataset.train.frame, spec) for name in spec.protected]
         if not spec.model.score:
             players_of(dataset.features, spec)
-        require_weasyprint()
-        yield Intake(spec, file_digest(audit_file), checks, policy, dataset, groupings, brought)
+        look = Look(read_brand(spec.branding), spec.branding.templates, spec.branding.fonts)
+        if audit_file:
+            _require_issuable(spec, dataset, look)
+        sha256 = file_digest(audit_file) if audit_file else ""
+        yield Intake(spec, sha256, checks, policy, dataset, groupings, brought, look)
+
+
+def _require_issuable(spec: AuditSpec, dataset: Dataset, look: Look) -> None:
+    """Find now what would otherwise stop the card after the model is registered."""
+    check_declarations(list(spec.declarations))
+    require_weasyprint()
+    institution_key()
+    texts = [*dataset.features, *dataset.target.classes, *map(spec.label, spec.named_columns()), str(spec.declarations)]
+    require_glyphs(" ".join([*texts, look.brand.name or ""]), look)
 
 
 def _with_built_in(own_checks: Sequence[Check]) -> list[Check]:
@@ -76,6 +94,8 @@ def _with_built_in(own_checks: Sequence[Check]) -> list[Check]:
 def _bring(
     spec: AuditSpec, workspace: Workspace, model: object, folder: Path, *, trust_code: bool
 ) -> sources.Brought | None:
+    if isinstance(model, sources.Brought):
+        return model
     if model is not None:
         return sources.from_python(model)
     if spec.model.path:

@@ -1,30 +1,34 @@
 """The stages of an audit, in order. The caller decides how each is run, for example as a Prefect task."""
 
-import shutil
-import tempfile
+import time
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 from typing import Protocol, TypeVar
 
 from governance.checks.measurement import Audited
 from governance.data.contract import Validation
 from governance.evidence.assembly import Issue, assemble
 from governance.evidence.attributions import summarise
-from governance.evidence.document import AttributionFacts, Evidence
+from governance.evidence.document import EVIDENCE_FILE, AttributionFacts, Evidence, Files
+from governance.evidence.energy import estimate_energy
 from governance.pipeline import analysis
 from governance.pipeline.intake import Intake
-from governance.portfolio.store import write_attributions, write_scores
+from governance.portfolio.store import ATTRIBUTIONS_FILE, SCORES_FILE, write_attributions, write_scores
 from governance.records import digest
-from governance.registry.cards import issue_card, stage_card
-from governance.registry.ledger import Ledger
-from governance.registry.packaging import package_model
-from governance.registry.tracking import Tracking
-from governance.registry.versions import keep_version
+from governance.registry.cards import CARD_FILE, card_entry, issue_card, read_evidence, stage_card
+from governance.registry.history import governance_record
+from governance.registry.ledger import Entry, Ledger
+from governance.registry.packaging import Package, package_model
+from governance.registry.store import recover, require_vacant
+from governance.registry.tracking import MODEL_FOLDER, Tracking
+from governance.registry.versions import keep_version, reusable_version
 from governance.report.card import render_card
 from governance.serving.model import ServedModel
 from governance.serving.scoring import Scores
+from governance.signing.keys import signing_key
+from governance.signing.pades import sign
+from governance.signing.signatory import account
 from governance.workspace import Workspace
 
 T = TypeVar("T")
@@ -42,45 +46,51 @@ class Audit:
     """One run. Until its last stage, nothing that it writes is visible outside the ledger and MLflow."""
 
     def __init__(self, intake: Intake, workspace: Workspace) -> None:
-        self._intake, self._workspace = intake, workspace
-        self._spec = intake.spec
+        self._intake, self._workspace, self._spec = intake, workspace, intake.spec
         self._run = uuid.uuid4().hex
-        self._personal = workspace.personal / f".{self._run}"
+        self._staging, self._personal = workspace.staging(self._run), workspace.personal_staging(self._run)
         self._tracking: Tracking | None = None
+        self._started, self._training_seconds = time.process_time(), 0.0
         workspace.create()
         self._ledger = Ledger(workspace)
+        self._key = signing_key(workspace)
 
     def run(self, runner: Runner = run_directly) -> Evidence:
         fixed_before = {
+            "author": account(),
             "audit_file_sha256": self._intake.audit_file_sha256,
             "policy_sha256": digest(self._intake.policy),
         }
-        self._ledger.append("run.started", self._run, self._spec.name, fixed_before)
-        self._personal.mkdir()
-        try:
-            with tempfile.TemporaryDirectory(dir=self._workspace.root, prefix=".staging-") as staging:
-                evidence = self._stages(runner, Path(staging))
-        except BaseException as error:
-            self._record_failure(error)
-            raise
-        finally:
-            shutil.rmtree(self._personal, ignore_errors=True)
-        return evidence
+        # Held for as long as the run lives, which is how a later run tells that it died.
+        with self._workspace.lock(f"run-{self._run}"):
+            try:
+                self._ledger.append("run.started", self._run, self._spec.name, fixed_before)
+                self._staging.mkdir()
+                self._personal.mkdir()
+                return self._stages(runner)
+            except BaseException as error:
+                self._record_failure(error)
+                raise
+            finally:
+                self._workspace.clear_run(self._run)
 
-    def _stages(self, runner: Runner, staging: Path) -> Evidence:
+    def _stages(self, runner: Runner) -> Evidence:
         validation = runner("Validate the data", lambda: analysis.validate(self._intake))
-        model, scores = runner(
-            "Train the model" if self._spec.model.trainer else "Score the rows",
-            lambda: analysis.serve(self._intake),
-        )
+        model, scores = runner("Train the model" if self._spec.model.trainer else "Score the rows", self._serve)
         audited, summary = runner("Explain the portfolio", lambda: self._explain(validation, model, scores))
         judgement = runner("Run the checks", lambda: analysis.run_checks(self._intake, audited))
         # Runs of one model take turns from here, so that its versions are issued in order and without gaps.
         with self._workspace.lock(f"model-{self._spec.name}"):
-            tracking, issue = runner("Register the model", lambda: self._register(audited, staging / "model"))
+            tracking, issue = runner("Register the model", lambda: self._register(audited))
             evidence = assemble(audited, judgement, summary, self._intake.policy, issue)
-            runner("Render the card", lambda: self._render(evidence, tracking, staging / "card"))
-            return runner("Record the card", lambda: self._record(evidence, tracking, staging / "card"))
+            runner("Render and sign the card", lambda: self._render(evidence, tracking))
+            return runner("Record the card", lambda: self._record(evidence, tracking))
+
+    def _serve(self) -> tuple[ServedModel, Scores]:
+        start = time.process_time()
+        served = analysis.serve(self._intake)
+        self._training_seconds = time.process_time() - start if self._spec.model.trainer else 0.0
+        return served
 
     def _explain(
         self, validation: Validation, model: ServedModel, scores: Scores
@@ -92,30 +102,63 @@ class Audit:
         write_attributions(self._personal, audited.attributions, self._spec)
         return audited, summarise(audited.attributions, audited.dataset, model, scores, self._spec)
 
-    def _register(self, audited: Audited, folder: Path) -> tuple[Tracking, Issue]:
-        package = package_model(audited, folder, self._intake.stored)
-        tracking = self._tracking = Tracking(self._workspace, self._spec.name, self._run)
-        registered = tracking.register(package)
-        keep_version(folder, self._spec.name, registered.version, self._run, self._workspace, self._ledger)
+    def _register(self, audited: Audited) -> tuple[Tracking, Issue]:
+        name, ledger = self._spec.name, self._ledger
+        recover(ledger, name)
+        card_version = ledger.next_card_version(name)
+        require_vacant(self._workspace.card_folder(name, card_version))
+        previous = read_evidence(ledger, card_entry(ledger, name)) if card_version > 1 else None
+        package = package_model(audited, self._staging / "model", self._intake.stored)
+        tracking = self._tracking = Tracking(self._workspace, name, self._run)
+        version = self._version(package, tracking)
+        number, training = version.facts["model_version"], self._training_seconds
         return tracking, Issue(
             run=self._run,
-            card_version=self._ledger.next_card_version(self._spec.name),
+            card_version=card_version,
             mlflow_run=tracking.run_id,
-            model_version=registered.version,
+            model_version=number,
             identity=package.identity or digest(self._run),
-            reused=registered.reused,
+            reused=version.run != self._run,
             stored=package.model_file is not None,
+            held_to_stored_contract=self._intake.stored is not None,
             audit_file_sha256=self._intake.audit_file_sha256,
+            model_sha256=version.facts["files"][package.model_file.name] if package.model_file else None,
+            ledger_head=ledger.head(),
+            record=governance_record(ledger, name, number),
+            energy=estimate_energy(training or None, time.process_time() - self._started - training, self._spec.energy),
+            brand=self._intake.look.brand,
+            signatory=self._key.signatory,
+            previous=previous,
         )
 
-    def _render(self, evidence: Evidence, tracking: Tracking, folder: Path) -> None:
-        card = render_card(evidence)
-        stage_card(folder, evidence, card.pdf)
-        tracking.log_results(evidence, folder, card.figures)
+    def _version(self, package: Package, tracking: Tracking) -> Entry:
+        name = self._spec.name
+        same = reusable_version(self._ledger, name, package.identity)
+        if same and tracking.has_version(same.facts["model_version"], same.facts["identity"]):
+            return same
+        number, copy = tracking.register(package), tracking.local_copy(MODEL_FOLDER)
+        where = {"copy": copy} if copy else {"remote_copy": f"runs:/{tracking.run_id}/{MODEL_FOLDER}"}
+        return keep_version(
+            package.folder, name, number, self._run, self._ledger, {"identity": package.identity, **where}
+        )
 
-    def _record(self, evidence: Evidence, tracking: Tracking, folder: Path) -> Evidence:
-        files = issue_card(evidence, folder, self._personal, self._workspace, self._ledger)
+    def _render(self, evidence: Evidence, tracking: Tracking) -> None:
+        card = render_card(evidence, self._intake.look)
+        signed = sign(card.pdf, self._key, f"Card {evidence.card_version} of {self._spec.name}")
+        stage_card(self._staging / "card", evidence, signed, self._spec)
+        tracking.log_results(evidence, self._staging / "card", card.figures)
+
+    def _record(self, evidence: Evidence, tracking: Tracking) -> Evidence:
+        issue_card(evidence, self._staging / "card", self._personal, self._ledger, tracking.local_copy())
         tracking.finish(evidence)
+        card = self._workspace.card_folder(self._spec.name, evidence.card_version)
+        personal = self._workspace.personal_folder(self._spec.name, evidence.card_version)
+        files = Files(
+            card=card / CARD_FILE,
+            evidence=card / EVIDENCE_FILE,
+            scores=personal / SCORES_FILE,
+            attributions=personal / ATTRIBUTIONS_FILE if evidence.attribution else None,
+        )
         return evidence.model_copy(update={"files": files})
 
     def _record_failure(self, error: BaseException) -> None:

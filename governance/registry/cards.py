@@ -1,47 +1,64 @@
-"""Put a finished card in its place for good."""
+"""Issue cards, and read issued ones."""
 
-import os
+import json
+import shutil
 from pathlib import Path
 
-from governance.evidence.document import Evidence, Files
-from governance.portfolio.store import ATTRIBUTIONS_FILE, SCORES_FILE
+from governance.errors import InputError, TamperingError
+from governance.evidence.document import EVIDENCE_FILE, Evidence
 from governance.records import file_digest
-from governance.registry.ledger import Ledger
-from governance.workspace import Workspace
+from governance.registry.ledger import Entry, Ledger
+from governance.registry.store import commit_folder, folder_of, require_vacant
+from governance.spec.audit import AuditSpec
 
 CARD_FILE = "card.pdf"
-EVIDENCE_FILE = "evidence.json"
+# The audit file as it was understood, with its paths resolved, from which the figures can be computed again.
+INPUTS_FILE = "inputs.json"
 
 
-def stage_card(folder: Path, evidence: Evidence, pdf: bytes) -> None:
+def stage_card(folder: Path, evidence: Evidence, pdf: bytes, spec: AuditSpec) -> None:
     folder.mkdir()
-    for name, content in ((CARD_FILE, pdf), (EVIDENCE_FILE, evidence.canonical())):
-        with (folder / name).open("wb") as file:
-            file.write(content)
-            file.flush()
-            # The ledger is about to vouch for these bytes, so they must survive a power cut.
-            os.fsync(file.fileno())
+    (folder / CARD_FILE).write_bytes(pdf)
+    (folder / EVIDENCE_FILE).write_bytes(evidence.canonical())
+    inputs = json.dumps(spec.model_dump(exclude_defaults=True), indent=1, default=lambda path: str(path.resolve()))
+    (folder / INPUTS_FILE).write_text(inputs)
 
 
-def issue_card(evidence: Evidence, card: Path, personal: Path, workspace: Workspace, ledger: Ledger) -> Files:
-    """Move the staged folders into place, then record them. A card is issued once the ledger says so."""
-    name, version, run = evidence.model.name, evidence.card_version, evidence.lineage.run
-    card = workspace.move_in(card, workspace.card_folder(name, version), run)
-    personal = workspace.move_in(personal, workspace.personal_folder(name, version), run)
-    for file in card.iterdir():
-        file.chmod(0o444 & file.stat().st_mode)
+def issue_card(evidence: Evidence, card: Path, personal: Path, ledger: Ledger, copy: str | None) -> None:
+    """`copy` is MLflow's folder for the run, where that lies inside the workspace."""
+    name, version, workspace = evidence.model.name, evidence.card_version, ledger.workspace
+    place, personal_place = workspace.card_folder(name, version), workspace.personal_folder(name, version)
+    require_vacant(place)
+    # With no card of this version, whatever is there was left by a run that died just after this step.
+    shutil.rmtree(personal_place, ignore_errors=True)
+    personal_place.parent.mkdir(exist_ok=True)
+    personal.rename(personal_place)
     details = {
         "verdict": evidence.verdict,
         "model_version": evidence.model.version,
-        "model_identity": evidence.model.identity,
         "mlflow_run": evidence.lineage.mlflow_run,
-        "card_sha256": file_digest(card / CARD_FILE),
-        "evidence_sha256": file_digest(card / EVIDENCE_FILE),
+        "copy": copy,
+        "head": evidence.lineage.ledger_head,
+        "signer": evidence.signatory.sha256,
     }
-    ledger.append("card.issued", run, name, details, card_version=version)
-    return Files(
-        card=card / CARD_FILE,
-        evidence=card / EVIDENCE_FILE,
-        scores=personal / SCORES_FILE,
-        attributions=personal / ATTRIBUTIONS_FILE if evidence.attribution else None,
-    )
+    commit_folder(ledger, card, place, "card.issued", evidence.lineage.run, name, details, version)
+
+
+def card_entry(ledger: Ledger, name: str, version: int | None = None) -> Entry:
+    """By default, the latest card."""
+    cards = ledger.cards(name)
+    for entry in reversed(cards):
+        if version in (None, entry.card_version):
+            return entry
+    raise InputError(f"{name} has no card {version}. Its latest is {cards[-1].card_version}.")
+
+
+def read_vouched(ledger: Ledger, entry: Entry, file: str) -> bytes:
+    path = folder_of(entry, ledger.workspace) / file
+    if not path.is_file() or file_digest(path) != entry.facts["files"][file]:
+        raise TamperingError(f"{path} is not the file that was issued. Run `governance verify`.")
+    return path.read_bytes()
+
+
+def read_evidence(ledger: Ledger, entry: Entry) -> Evidence:
+    return Evidence.model_validate_json(read_vouched(ledger, entry, EVIDENCE_FILE))

@@ -24,7 +24,7 @@ _NATIVE_FILES = {"xgboost": "data", "lightgbm": "data", "catboost": "data", "skl
 
 def fetch_model(uri: str, workspace: Workspace, folder: Path, *, trust_code: bool) -> Brought:
     """Download into `folder`, which has to outlive the model."""
-    path = _download(uri, workspace, folder)
+    path = download(uri, workspace, folder)
     description = f"Trained elsewhere, and read from MLflow as {uri}."
     record = VersionRecord.read(path)
     if (path / SETTINGS_FILE).is_file():
@@ -50,7 +50,7 @@ def fetch_model(uri: str, workspace: Workspace, folder: Path, *, trust_code: boo
     return Brought(model, "registry", description)
 
 
-def _download(uri: str, workspace: Workspace, folder: Path) -> Path:
+def download(uri: str, workspace: Workspace, folder: Path) -> Path:
     if not re.match(r"(models|runs):/[^/]", uri):
         raise InputError("'model.uri' must look like models:/name/3, models:/name@alias or runs:/id/model.")
     # Opening a database that is not there would create it.

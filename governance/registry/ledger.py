@@ -1,21 +1,25 @@
 """The ledger: a list of what happened, only ever appended to, each entry hashed with the one before."""
 
+import json
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import sqlalchemy as sa
-from alembic import command
-from alembic.config import Config
-from alembic.util import CommandError
 from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column
 
-from governance.errors import InputError, SetupError
+from governance.errors import InputError, SetupError, TamperingError, suggest
+from governance.evidence.document import LedgerHead
 from governance.records import canonical_json, digest
 from governance.workspace import Workspace
 
-Kind = Literal["run.started", "run.failed", "model.registered", "card.issued"]
+Kind = Literal[
+    "run.started", "run.failed", "run.interrupted", "model.registered", "card.issued", "card.approved", "finding.waived"
+]
+# The latest migration.
+REVISION = "0001"
 NO_HASH = "0" * 64
 
 
@@ -38,6 +42,10 @@ class Entry(Base):
     previous_hash: Mapped[str] = mapped_column(sa.String(64))
     hash: Mapped[str] = mapped_column(sa.String(64))
 
+    @cached_property
+    def facts(self) -> dict[str, Any]:
+        return dict(json.loads(self.details))
+
     def content_hash(self) -> str:
         fields = (
             "position",
@@ -54,18 +62,39 @@ class Entry(Base):
 
 class Ledger:
     def __init__(self, workspace: Workspace) -> None:
-        self._lock = workspace.lock("ledger")
+        self.workspace = workspace
         url = sa.URL.create("sqlite", database=str(workspace.ledger))
         self.engine = sa.create_engine(url, poolclass=sa.NullPool)
+        if not workspace.ledger.exists():
+            # SQLite would ignore the umask, and so lock a team's other accounts out.
+            workspace.ledger.touch()
+        # Opening a current ledger writes nothing, so an archive on a read-only disk can be verified.
+        if self._revision() != REVISION:
+            self._migrate()
+
+    def _revision(self) -> str | None:
+        try:
+            with self.engine.connect() as connection:
+                if not sa.inspect(connection).has_table("ledger_version"):
+                    return None
+                return connection.scalar(sa.text("SELECT version_num FROM ledger_version"))  # type: ignore[no-any-return]
+        except sa.exc.DatabaseError:
+            raise TamperingError(f"{self.workspace.ledger} cannot be read. Restore it from a backup.") from None
+
+    def _migrate(self) -> None:
+        from alembic import command
+        from alembic.config import Config
+        from alembic.util import CommandError
+
         config = Config()
         config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
-        with self._lock, self.engine.begin() as connection:
+        with self.workspace.lock("ledger"), self.engine.begin() as connection:
             config.attributes["connection"] = connection
             try:
-                command.upgrade(config, "head")
+                command.upgrade(config, REVISION)
             except CommandError:
                 raise SetupError(
-                    f"{workspace.root} was written by a newer release. Upgrade model-governance."
+                    f"{self.workspace.root} was written by a newer release. Upgrade model-governance."
                 ) from None
 
     @classmethod
@@ -78,17 +107,17 @@ class Ledger:
     def append(
         self, kind: Kind, run: str, model: str, details: Mapping[str, object], card_version: int | None = None
     ) -> None:
-        with self._lock, Session(self.engine) as session, session.begin():
-            last = session.scalars(sa.select(Entry).order_by(Entry.position.desc()).limit(1)).first()
+        with self.workspace.lock("ledger"), Session(self.engine) as session, session.begin():
+            last = _head(session)
             entry = Entry(
-                position=last.position + 1 if last else 1,
+                position=last.position + 1,
                 recorded_at=datetime.now(UTC).isoformat(timespec="seconds"),
                 kind=kind,
                 run=run,
                 model=model,
                 card_version=card_version,
                 details=canonical_json(details).decode(),
-                previous_hash=last.hash if last else NO_HASH,
+                previous_hash=last.hash,
             )
             entry.hash = entry.content_hash()
             session.add(entry)
@@ -101,3 +130,24 @@ class Ledger:
         query = sa.select(Entry).order_by(Entry.position)
         with Session(self.engine) as session:
             return list(session.scalars(query if model is None else query.where(Entry.model == model)))
+
+    def cards(self, model: str) -> list[Entry]:
+        """The model's cards, of which there has to be at least one."""
+        cards = [entry for entry in self.entries(model) if entry.kind == "card.issued"]
+        if not cards:
+            hint = suggest(model, {entry.model for entry in self.entries()} - {model}) or " Run its audit first."
+            raise InputError(f"{self.workspace.root} has no card for a model called '{model}'.{hint}")
+        return cards
+
+    def has(self, kind: Kind, run: str) -> bool:
+        with Session(self.engine) as session:
+            return bool(session.scalar(sa.select(sa.exists().where(Entry.kind == kind, Entry.run == run))))
+
+    def head(self) -> LedgerHead:
+        with Session(self.engine) as session:
+            return _head(session)
+
+
+def _head(session: Session) -> LedgerHead:
+    last = session.scalars(sa.select(Entry).order_by(Entry.position.desc()).limit(1)).first()
+    return LedgerHead(position=last.position if last else 0, hash=last.hash if last else NO_HASH)

@@ -2,30 +2,22 @@
 
 import os
 import re
-import tempfile
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import unquote, urlparse
 
 import sqlalchemy as sa
 from mlflow import MlflowClient
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunTag
-from mlflow.exceptions import MlflowException
 
 from governance.evidence.document import Evidence
-from governance.records import canonical_json, file_digest
+from governance.records import canonical_json
 from governance.registry.packaging import Package
 from governance.workspace import Workspace
 
 MODEL_FOLDER = "model"
 TRACKING_VARIABLE = "MLFLOW_TRACKING_URI"
-
-
-@dataclass(frozen=True)
-class Registered:
-    version: int
-    reused: bool
 
 
 def tracking_uri(workspace: Workspace) -> str:
@@ -37,12 +29,15 @@ class Tracking:
     """One audit's MLflow run. It uses a client of its own, and leaves MLflow's global state alone."""
 
     def __init__(self, workspace: Workspace, name: str, run: str) -> None:
-        self._name = name
+        self._workspace, self._name = workspace, name
         uri = tracking_uri(workspace)
         # A server places artifacts itself; a database would put them in the current folder.
         location = None if uri.startswith("http") else (workspace.mlflow_artifacts / name).as_uri()
         # Two processes that create the tables at once crash.
         with workspace.lock("mlflow"):
+            if not os.environ.get(TRACKING_VARIABLE):
+                # SQLite would ignore the umask, and so lock a team's other accounts out.
+                workspace.mlflow_database.touch()
             self._client = MlflowClient(uri, uri)
             experiment = self._client.get_experiment_by_name(name)
             if experiment and experiment.lifecycle_stage == "deleted":
@@ -51,37 +46,23 @@ class Tracking:
         self._run = self._client.create_run(experiment_id, tags={"governance.run": run}).info
         self.run_id: str = self._run.run_id
 
-    def register(self, package: Package) -> Registered:
-        """The version with this identity, if its model file is intact; otherwise a new one."""
+    def has_version(self, number: int, identity: str) -> bool:
+        found = self._client.search_model_versions(f"name = '{self._name}' and tags.identity = '{identity}'")
+        return any(int(each.version) == number for each in found)
+
+    def register(self, package: Package) -> int:
         if not self._client.search_registered_models(f"name = '{self._name}'"):
             self._client.create_registered_model(self._name)
-        if package.identity:
-            query = f"name = '{self._name}' and tags.identity = '{package.identity}'"
-            for found in sorted(self._client.search_model_versions(query), key=lambda each: -int(each.version)):
-                if found.run_id and self._is_intact(found.run_id, found.tags, package):
-                    return Registered(int(found.version), reused=True)
         self._client.log_artifacts(self.run_id, str(package.folder), MODEL_FOLDER)
-        tags = {
-            "identity": package.identity,
-            "model_sha256": package.model_file and file_digest(package.model_file),
-        }
-        created = self._client.create_model_version(
-            self._name,
-            f"{self._run.artifact_uri}/{MODEL_FOLDER}",
-            self.run_id,
-            tags={key: value for key, value in tags.items() if value},
-        )
-        return Registered(int(created.version), reused=False)
+        source, tags = f"{self._run.artifact_uri}/{MODEL_FOLDER}", {"identity": package.identity or ""}
+        return int(self._client.create_model_version(self._name, source, self.run_id, tags=tags).version)
 
-    def _is_intact(self, run_id: str, tags: Mapping[str, str], package: Package) -> bool:
-        if package.model_file is None:
-            return True
-        with tempfile.TemporaryDirectory() as folder:
-            try:
-                path = self._client.download_artifacts(run_id, f"{MODEL_FOLDER}/{package.model_file.name}", folder)
-            except (MlflowException, OSError):
-                return False
-            return file_digest(Path(path)) == tags.get("model_sha256")
+    def local_copy(self, path: str = "") -> str | None:
+        """Where in the workspace the run's artifacts are; None if they are elsewhere."""
+        address = urlparse(self._run.artifact_uri)
+        folder = Path(unquote(address.path), path)
+        inside = address.scheme in ("", "file") and folder.is_relative_to(self._workspace.root)
+        return folder.relative_to(self._workspace.root).as_posix() if inside else None
 
     def log_results(self, evidence: Evidence, card_folder: Path, figures: Sequence[tuple[str, str]]) -> None:
         now, data = int(time.time() * 1000), evidence.data
@@ -120,6 +101,13 @@ class Tracking:
 
     def fail(self) -> None:
         self._client.set_terminated(self.run_id, "FAILED")
+
+
+def set_champion(workspace: Workspace, name: str, version: int, tags: Mapping[str, str]) -> None:
+    client = MlflowClient(tracking_uri(workspace), tracking_uri(workspace))
+    for key, value in tags.items():
+        client.set_model_version_tag(name, str(version), key, value)
+    client.set_registered_model_alias(name, "champion", str(version))
 
 
 def _tags(evidence: Evidence) -> dict[str, str]:

@@ -1,13 +1,14 @@
 """The workspace's own copy of each model version, which scores rows without importing MLflow."""
 
-import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from governance.errors import InputError, SetupError, suggest
+from governance.errors import InputError, SetupError, TamperingError
 from governance.models.served import SETTINGS_FILE, Scorer
-from governance.records import file_digest
+from governance.registry.history import sign_offs
 from governance.registry.ledger import Entry, Ledger
+from governance.registry.store import commit_folder, file_digests, folder_of
 from governance.serving.version import VersionRecord
 from governance.workspace import Workspace
 
@@ -30,47 +31,46 @@ class Version:
         return Scorer.load(self.folder, trust_code=trust_code)
 
 
-def file_digests(folder: Path) -> dict[str, str]:
-    files = (path for path in sorted(folder.rglob("*")) if path.is_file() and "__pycache__" not in path.parts)
-    return {path.relative_to(folder).as_posix(): file_digest(path) for path in files}
+def reusable_version(ledger: Ledger, name: str, identity: str | None) -> Entry | None:
+    """The latest version with this identity whose files, and MLflow's copies in the workspace, are intact."""
+    for entry in reversed(_registered(ledger, name).values()):
+        if identity and entry.facts["identity"] == identity:
+            copies = [ledger.workspace.root / entry.facts["copy"]] if entry.facts.get("copy") else []
+            if all(
+                file_digests(each) == entry.facts["files"] for each in (folder_of(entry, ledger.workspace), *copies)
+            ):
+                return entry
+    return None
 
 
-def keep_version(package: Path, name: str, number: int, run: str, workspace: Workspace, ledger: Ledger) -> None:
-    """Move a packaged model into the workspace, unless that version is there already."""
-    if number in _registered(ledger.entries(name)):
-        return
-    folder = workspace.move_in(package, workspace.model_folder(name, number), run)
-    ledger.append("model.registered", run, name, {"model_version": number, "files": file_digests(folder)})
+def keep_version(
+    package: Path, name: str, number: int, run: str, ledger: Ledger, details: Mapping[str, object]
+) -> Entry:
+    if number in _registered(ledger, name):
+        raise SetupError(
+            f"MLflow has issued version {number} of {name} a second time, so it is not the store that this "
+            "workspace has used so far. Restore that store, or correct MLFLOW_TRACKING_URI."
+        )
+    place = ledger.workspace.model_folder(name, number)
+    commit_folder(ledger, package, place, "model.registered", run, name, {"model_version": number, **details})
+    return _registered(ledger, name)[number]
 
 
 def open_version(workspace: Workspace, name: str, number: int | None = None) -> Version:
     """By default the champion, or without one the version of the latest card. Altered files are refused."""
     ledger = Ledger.existing(workspace)
-    entries = ledger.entries(name)
-    cards = [entry for entry in entries if entry.kind == "card.issued"]
-    if not cards:
-        hint = suggest(name, {entry.model for entry in ledger.entries()}) or " Run its audit first."
-        raise InputError(f"{workspace.root} has no card for a model called '{name}'.{hint}")
-    approvals = [entry for entry in entries if entry.kind == "card.approved"]
-    champion = _model_version(approvals[-1]) if approvals else None
-    number = number or champion or _model_version(cards[-1])
-    registered = _registered(entries)
+    latest, approvals = ledger.cards(name)[-1], sign_offs(ledger, name)
+    champion = approvals[-1].model_version if approvals else None
+    number = number or champion or int(latest.facts["model_version"])
+    registered = _registered(ledger, name)
     if number not in registered:
         raise InputError(f"{name} has no version {number}. Its versions are: {', '.join(map(str, registered))}.")
-    folder = workspace.model_folder(name, number)
-    record = VersionRecord.read(folder) if file_digests(folder) == registered[number] else None
+    folder = folder_of(registered[number], workspace)
+    record = VersionRecord.read(folder) if file_digests(folder) == registered[number].facts["files"] else None
     if record is None:
-        raise SetupError(f"The files in {folder} are not those that were registered. Restore them from a backup.")
+        raise TamperingError(f"The files in {folder} are not those that were registered. Restore them from a backup.")
     return Version(name, number, number == champion, folder, record)
 
 
-def _model_version(entry: Entry) -> int:
-    return int(json.loads(entry.details)["model_version"])
-
-
-def _registered(entries: list[Entry]) -> dict[int, dict[str, str]]:
-    return {
-        _model_version(entry): json.loads(entry.details)["files"]
-        for entry in entries
-        if entry.kind == "model.registered"
-    }
+def _registered(ledger: Ledger, name: str) -> dict[int, Entry]:
+    return {entry.facts["model_version"]: entry for entry in ledger.entries(name) if entry.kind == "model.registered"}

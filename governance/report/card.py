@@ -1,19 +1,18 @@
 """The model card: the evidence, laid out."""
 
-import base64
 from dataclasses import dataclass
 
-import jinja2
-
-from governance import wording
 from governance.checks.findings import BY_SEVERITY, CheckRecord, Status
-from governance.evidence.document import Evidence
-from governance.exhibits import Chart, Estimate
-from governance.report.assets import FONTS, TEMPLATES
+from governance.evidence.bom import bill_of_materials
+from governance.evidence.document import EVIDENCE_FILE, Evidence
+from governance.exhibits import Chart
+from governance.records import canonical_json
 from governance.report.charts import draw
-from governance.report.pdf import to_pdf
-from governance.report.verdict import STATUS_WORDS, verdict_sentence
+from governance.report.pages import Look, data_url, fill
+from governance.report.pdf import Attached, to_pdf
+from governance.report.verdict import verdict_sentence
 
+BOM_FILE = "ml-bom.cdx.json"
 # The card's chapters, by the prefix of their checks' codes.
 AREAS = {
     "data": "Data",
@@ -29,45 +28,40 @@ AREAS = {
 
 @dataclass(frozen=True)
 class Card:
+    # Not yet signed.
     pdf: bytes
     # Each chart as SVG, with its title.
     figures: list[tuple[str, str]]
 
 
-def render_card(evidence: Evidence) -> Card:
+def render_card(evidence: Evidence, look: Look | None = None) -> Card:
+    # Read back from its stored form, so that the card cannot show anything that the attachment lacks.
+    stored = evidence.canonical()
+    evidence = Evidence.model_validate_json(stored)
     figures: list[tuple[str, str]] = []
 
     def drawn(chart: Chart) -> str:
         figures.append((chart.title, draw(chart)))
-        return _data_url("image/svg+xml", figures[-1][1].encode())
+        return data_url("image/svg+xml", figures[-1][1].encode())
 
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(TEMPLATES),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters |= {
-        "styled": wording.styled,
-        "listed": wording.listed,
-        "counted": wording.counted,
-        "drawn": drawn,
-    }
-    templates.tests["estimate"] = lambda cell: isinstance(cell, Estimate)
-    templates.globals |= {
-        "status_words": STATUS_WORDS,
-        "titles": {check.code: check.title for check in evidence.checks},
-    }
     worst = _worst_statuses(evidence)
-    html = templates.get_template("card.html").render(
+    html = fill(
+        "card.html",
+        look or Look(evidence.brand),
+        {"drawn": drawn},
+        title=f"Model card {evidence.card_version}: {evidence.model.name}",
+        made_at=evidence.issued_at,
         evidence=evidence,
         verdict_sentence=verdict_sentence(evidence),
+        titles={check.code: check.title for check in evidence.checks},
         worst=worst,
         areas=_areas(evidence, worst),
-        fonts={weight: _data_url("font/ttf", path.read_bytes()) for weight, path in FONTS.items()},
     )
-    return Card(to_pdf(html), figures)
+    attached = [
+        Attached(EVIDENCE_FILE, "Every figure on this card", stored),
+        Attached(BOM_FILE, "CycloneDX bill of materials", canonical_json(bill_of_materials(evidence))),
+    ]
+    return Card(to_pdf(html, evidence.issued_at, attached), figures)
 
 
 def _worst_statuses(evidence: Evidence) -> dict[str, Status]:
@@ -84,7 +78,3 @@ def _areas(evidence: Evidence, worst: dict[str, Status]) -> dict[str, tuple[str,
         if worst[check.code] != "not_applicable":
             chapters.get(check.code.partition(".")[0], chapters["other"]).append(check)
     return {prefix: (AREAS[prefix], checks) for prefix, checks in chapters.items() if checks}
-
-
-def _data_url(kind: str, content: bytes) -> str:
-    return f"data:{kind};base64,{base64.b64encode(content).decode()}"

@@ -6,14 +6,6 @@ from governance.checks.findings import Status
 from governance.evidence.document import Evidence
 from governance.wording import counted, listed
 
-STATUS_WORDS: dict[Status, str] = {
-    "error": "Error",
-    "fail": "Fail",
-    "warn": "Warn",
-    "inconclusive": "Inconclusive",
-    "pass": "Pass",
-    "not_applicable": "Not applicable",
-}
 _MEANINGS = {
     "pass": "No check that ran raised an alarm.",
     "warn": "Some findings need a decision before this model is relied on.",

@@ -9,6 +9,7 @@ import pandas as pd
 from governance.data.rows import Floats, Integers, Mask, Rows
 from governance.data.target import Target
 from governance.errors import InputError
+from governance.labels import label_key, label_keys
 from governance.models.served import Scorer
 from governance.serving.decision import DecisionRule
 
@@ -37,8 +38,16 @@ class ServedModel:
         known = self.scorer.model.categorical
         return [each.name for each in self.scorer.inputs if each.categories is not None or each.alias in known]
 
+    @property
+    def records_decisions(self) -> bool:
+        """Whether the "score" is the target itself: decisions already made, with no outcome to test them on."""
+        return self.score_column == self.target.column
+
     def predict(self, frame: pd.DataFrame) -> Floats:
         """One column for a binary or regression task, else one per class in the target's order."""
+        if self.records_decisions:
+            positive = label_keys(frame[self.target.column]) == label_key(self.target.positive_class)
+            return positive.to_numpy(dtype=float)[:, None]
         if self.scorer is None:
             return frame[[self.score_column]].to_numpy(dtype=float)
         predictions = self.scorer.predict(frame)

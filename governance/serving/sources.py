@@ -62,6 +62,8 @@ def serve_trained(dataset: Dataset, spec: AuditSpec) -> ServedModel:
 
 def serve_vendor_score(dataset: Dataset, column: str) -> ServedModel:
     description = f"A vendor's score, read from the column {column}. The model behind it was not available."
+    if column == dataset.target.column:
+        description = f"Recorded decisions, read from the column {column}: the score is 1 for the positive class."
     return ServedModel("vendor", description, dataset.target, None, score_column=column)
 
 

@@ -132,6 +132,21 @@ class Retention(Section):
     decisions: str | None = None
 
 
+class Branding(Section):
+    name: Text | None = Field(default=None, max_length=80)
+    logo: Path | None = None
+    colour: str = Field(default="#17507e", pattern="^#[0-9a-fA-F]{6}$")
+    templates: Path | None = None
+    fonts: list[Path] = []
+
+
+class Energy(Section):
+    watts_per_core: float = Field(default=12, gt=0)
+    # The mean overhead of data centres (Uptime Institute, 2020), and of the world's electricity (IEA, 2019).
+    pue: float = Field(default=1.59, ge=1)
+    grid_intensity: float = Field(default=475, ge=0)
+
+
 class AuditSpec(Section):
     name: str
     task: Task
@@ -148,6 +163,8 @@ class AuditSpec(Section):
     retention: Retention = Retention()
     policy: Path | None = None
     declarations: dict[str, Text | list[Text] | None] = {}
+    branding: Branding = Branding()
+    energy: Energy = Energy()
     seed: int = Field(default=0, ge=0, lt=2**31)
 
     @field_validator("name")
@@ -188,7 +205,9 @@ class AuditSpec(Section):
     def _one_role_each(self) -> Self:
         holders: dict[str, str] = {}
         for role, name in self.roles().items():
-            if holders.setdefault(name, role) != role:
+            # Decisions that are already made, with no later outcome, are audited as their own score.
+            recorded = role == "model.score" and name == self.data.target and self.task == "binary"
+            if holders.setdefault(name, role) != role and not recorded:
                 raise ValueError(f"'{name}' is both '{holders[name]}' and '{role}'. Give it one role")
         for name in self.data.features or []:
             if name in self.data.exclude:
@@ -244,10 +263,12 @@ def read_audit(path: Path, data: Path | None = None, *, model_passed: bool = Fal
     def located(section: Section) -> dict[str, Path]:
         return {key: path.parent / value.expanduser() for key, value in section if isinstance(value, Path)}
 
+    fonts = [path.parent / font.expanduser() for font in spec.branding.fonts]
     return spec.model_copy(
         update={
             **located(spec),
             "data": spec.data.model_copy(update=located(spec.data) | ({"path": data} if data else {})),
             "model": spec.model.model_copy(update=located(spec.model)),
+            "branding": spec.branding.model_copy(update={**located(spec.branding), "fonts": fonts}),
         }
     )

@@ -18,6 +18,11 @@ class Limit(Record):
     style: Style = "percent"
     origin: Literal["law", "convention", "default policy", "own policy"] = "default policy"
 
+    @property
+    def bound(self) -> Literal["lowest", "highest"]:
+        """Whether the figure must stay above the value or below it. The meaning of a floor starts with "Lowest"."""
+        return "lowest" if self.meaning.startswith("Lowest") else "highest"
+
 
 class Rule(Record):
     alarm: Literal["warn", "fail"]

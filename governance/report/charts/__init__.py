@@ -33,7 +33,8 @@ def draw(chart: Chart) -> str:
         # Text stays text, and the PDF finds a font for it; matplotlib only measures it.
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         _DRAWERS[chart.kind](chart).savefig(svg, format="svg", dpi=300, metadata={"Date": None})
-    return svg.getvalue()
+    # PDF/A forbids smoothed pictures, also inside an SVG.
+    return svg.getvalue().replace("<image ", '<image image-rendering="optimizeSpeed" ')
 
 
 @cache

@@ -1,0 +1,55 @@
+"""A waiver accepts one check's findings, on one model version, until a date."""
+
+import uuid
+from datetime import UTC, date, datetime
+
+from governance.checks.findings import Finding
+from governance.errors import InputError, suggest
+from governance.evidence.document import Waiver
+from governance.registry.cards import card_entry, read_evidence
+from governance.registry.ledger import Ledger
+from governance.signing.signatory import account
+
+
+def today() -> date:
+    return datetime.now(UTC).date()
+
+
+def waive(
+    ledger: Ledger, name: str, code: str, *, reason: str, owner: str, until: date, card: int | None, column: str | None
+) -> Waiver:
+    if not reason.strip() or not owner.strip():
+        raise InputError("A waiver needs a --reason and an --owner.")
+    if until < today():
+        raise InputError("--until is in the past. Give the last day on which the waiver holds.")
+    evidence = read_evidence(ledger, card_entry(ledger, name, card))
+    alarms = [each for each in evidence.findings if each.status in ("warn", "fail")]
+    findings = [each for each in alarms if each.code == code and (column is None or column in each.columns)]
+    if not findings:
+        about = f" about '{column}'" if column else ""
+        raise InputError(
+            f"Card {evidence.card_version} of {name} has no warning or failure of '{code}'{about}, and nothing "
+            f"else can be waived.{suggest(code, {each.code for each in alarms} - {code})}"
+        )
+    waiver = Waiver(
+        code=code,
+        columns=sorted({name for each in findings for name in each.columns}),
+        model_version=evidence.model.version,
+        reason=reason,
+        owner=owner,
+        until=until,
+        recorded_by=account(),
+    )
+    ledger.append("finding.waived", uuid.uuid4().hex, name, waiver.model_dump())
+    return waiver
+
+
+def waivers_in_force(ledger: Ledger, name: str, model_version: int) -> list[Waiver]:
+    waivers = [Waiver(**entry.facts) for entry in ledger.entries(name) if entry.kind == "finding.waived"]
+    return [each for each in waivers if each.model_version == model_version and each.until >= today()]
+
+
+def waiver_for(finding: Finding, waivers: list[Waiver]) -> Waiver | None:
+    """A finding that has since spread to other columns is not the one that was accepted."""
+    covering = (each for each in reversed(waivers) if each.code == finding.code)
+    return next((each for each in covering if set(finding.columns) <= set(each.columns)), None)

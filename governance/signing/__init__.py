@@ -1,0 +1,1 @@
+"""Keys, identities and PAdES signatures."""
