@@ -90,7 +90,7 @@ def load_dataset(spec: AuditSpec, model_features: Sequence[str] | None = None) -
 
 def _read_main(spec: AuditSpec) -> Table:
     data, named = spec.data, spec.named_columns()
-    numeric = {data.weight, data.exposure, spec.model.score, *spec.coordinates}
+    numeric = {data.weight, data.exposure, spec.model.score, *spec.coordinates} - {data.target}
     numeric |= {data.target} if spec.task == "regression" else set()
     numeric |= {name for name, entry in spec.dictionary.items() if entry.range or entry.direction}
     numeric |= {name for name, protected in spec.protected.items() if protected.bands}

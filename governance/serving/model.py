@@ -49,7 +49,7 @@ class ServedModel:
             positive = label_keys(frame[self.target.column]) == label_key(self.target.positive_class)
             return positive.to_numpy(dtype=float)[:, None]
         if self.scorer is None:
-            return frame[[self.score_column]].to_numpy(dtype=float)
+            return np.asarray(frame[[self.score_column]], dtype=np.float64)
         predictions = self.scorer.predict(frame)
         if not np.isfinite(predictions).all():
             row = frame.index[~np.isfinite(predictions).all(axis=1)][0]
