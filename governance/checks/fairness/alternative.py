@@ -189,7 +189,7 @@ def _exhibits(search: Search) -> list[Exhibit]:
     )
     table = Table(
         title="The alternatives that were tried",
-        caption="On the confirming rows. Each ratio is the lower rate over the higher, for the two groups in the finding.",
+        caption="On the confirming rows. Each ratio is the lower rate over the higher, for the finding's two groups.",
         columns=[
             ("Model", "text"),
             (name, "index"),

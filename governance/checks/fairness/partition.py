@@ -32,7 +32,7 @@ class Partition:
     def of(cls, grouping: Grouping, rows: Rows, label: str) -> "Partition":
         """Every group that occurs, however small. Call `publishable` before describing any."""
         groups = grouping.assign(rows.frame).cat.remove_unused_categories()
-        names, group = [str(name) for name in groups.cat.categories], groups.cat.codes.to_numpy(dtype=np.intp)
+        names, group = [str(name) for name in groups.cat.categories], np.asarray(groups.cat.codes, dtype=np.intp)
         sizes = np.bincount(group, rows.weight) * (np.array(names) != UNKNOWN)
         declared = grouping.reference
         reference = names.index(declared) if declared is not None and declared in names else int(sizes.argmax())

@@ -73,15 +73,16 @@ def _within(breakdown: Breakdown, strata: Partition) -> list[Within]:
 
 def _observe_pooled(within: Within, limits: Limits) -> Observation:
     overall, pooled = within.overall, within.pooled
-    between = f"“{overall.group}” and “{overall.reference}”"
     if pooled is None:
+        between = f"“{overall.group}” and “{overall.reference}”"
         return Observation(f"{between} too rarely share a level to be compared.", enough_data=False)
     metric = overall.metric
     evenness = min(pooled.ratio.value, 1 / pooled.ratio.value) if pooled.ratio else 0.0
     in_ratio = f", a ratio of {pooled.ratio.worded('ratio')}" if pooled.ratio else ""
     chance = " The gap is not significant." if (pooled.gap.low or 0) <= 0 <= (pooled.gap.high or 0) else ""
     return Observation(
-        f"{metric.name} differ between {between} by {worded_gap(pooled.gap, 'points')}{in_ratio}.{chance}",
+        f"{metric.name} for “{overall.group}” differ from those for “{overall.reference}” by "
+        f"{worded_gap(pooled.gap, 'points')}{in_ratio}.{chance}",
         material=evenness < limits["ratio"] and abs(pooled.gap.value) > metric.least_gap,
         p_value=pooled.p_value,
         figure=pooled.ratio,

@@ -74,7 +74,7 @@ def step_up(column: pd.Series, known: pd.Series) -> Floats:
     values, ordered = column.to_numpy(dtype=float), np.sort(known.dropna().to_numpy(dtype=float))
     further = int(STEP * len(ordered)) if len(np.unique(ordered)) > MOST_CODES else 0
     place = np.searchsorted(ordered, values, side="right") + further
-    return np.maximum(values, ordered[np.minimum(place, len(ordered) - 1)])
+    return np.asarray(np.maximum(values, ordered[np.minimum(place, len(ordered) - 1)]))
 
 
 def _moves(probe: Probe, name: str, answer: Scored, clear_move: float) -> Moves:
