@@ -23,9 +23,23 @@ CHUNK_CELLS = 2**23
 
 
 @dataclass(frozen=True)
+class Cause:
+    reason: Reason
+    columns: tuple[str, ...] = ()
+    rule: str | None = None
+
+    @property
+    def detail(self) -> str:
+        """The rule or the columns concerned. Never a value."""
+        return self.rule or ", ".join(self.columns)
+
+    def describe(self) -> str:
+        return f"{self.reason}: {self.detail}" if self.detail else self.reason
+
+
+@dataclass(frozen=True)
 class Assessment:
-    # Every possible cause: its reason, and the columns or the rule that it concerns.
-    causes: list[tuple[Reason, str]]
+    causes: list[Cause]
     # For each row, its position among the causes; −1 inside the domain.
     cause: Integers
 
@@ -34,15 +48,14 @@ class Assessment:
         return self.cause < 0
 
     def because(self, reason: Reason) -> Mask:
-        return np.array([each == reason for each, _ in self.causes] + [False])[self.cause]
+        return np.array([each.reason == reason for each in self.causes] + [False])[self.cause]
 
     def reasons(self) -> pd.Series:
         """Each row's reason, or nothing inside the domain."""
-        return self._spelt([reason for reason, _ in self.causes])
+        return self._spelt([each.reason for each in self.causes])
 
     def details(self) -> pd.Series:
-        """The columns or the rule behind each row's reason. Never a value."""
-        return self._spelt([detail for _, detail in self.causes])
+        return self._spelt([each.detail for each in self.causes])
 
     def _spelt(self, words: list[str]) -> pd.Series:
         return pd.Series(pd.array([*(word or None for word in words), None], dtype="str").take(self.cause))
@@ -67,23 +80,25 @@ class Domain(Record):
 
     def assess(self, frame: pd.DataFrame) -> Assessment:
         """A row's verdict does not depend on the rows that come with it."""
-        causes: dict[tuple[Reason, str], int] = {}
+        causes: dict[Cause, int] = {}
         cause = np.full(len(frame), -1, dtype=np.intp)
         step = CHUNK_CELLS // max(16, len(self.inputs))
         for start in range(0, len(frame), step):
-            found = sorted(self._faults(frame.iloc[start : start + step]), key=lambda each: REASONS.index(each[0]))
-            for reason, detail, rows in reversed(found):
-                cause[start + rows] = causes.setdefault((reason, detail), len(causes))
+            found = sorted(
+                self._faults(frame.iloc[start : start + step]), key=lambda each: REASONS.index(each[0].reason)
+            )
+            for why, rows in reversed(found):
+                cause[start + rows] = causes.setdefault(why, len(causes))
         return Assessment(list(causes), cause)
 
-    def _faults(self, frame: pd.DataFrame) -> Iterator[tuple[Reason, str, Integers]]:
+    def _faults(self, frame: pd.DataFrame) -> Iterator[tuple[Cause, Integers]]:
         if self.coordinates:
             latitude, longitude = frame[self.coordinates].to_numpy(dtype=float, na_value=np.nan).T
-            places, both = Places.of(longitude, latitude), ", ".join(self.coordinates)
-            yield "in water", both, np.flatnonzero(places.water | places.placeholder)
-            yield "out of range", both, np.flatnonzero(places.off_globe)
-        for rule in self.rules:
-            yield "rule broken", rule, np.flatnonzero(parse_rule(rule).broken(frame))
+            places, both = Places.of(longitude, latitude), tuple(self.coordinates)
+            yield Cause("in water", both), np.flatnonzero(places.water | places.placeholder)
+            yield Cause("out of range", both), np.flatnonzero(places.off_globe)
+        for rule in map(parse_rule, self.rules):
+            yield Cause("rule broken", rule.columns, rule.text), np.flatnonzero(rule.broken(frame))
 
         pairs = self.plausibility.pairs
         paired = {at for pair in pairs for at in (pair.first, pair.second)}
@@ -101,15 +116,16 @@ class Domain(Record):
                     -np.inf if column.low is None else column.low,
                     np.inf if column.high is None else column.high,
                 )
-                yield "out of range", column.name, np.flatnonzero((values < low) | (values > high) | np.isinf(values))
+                beyond = (values < low) | (values > high) | np.isinf(values)
+                yield Cause("out of range", (column.name,)), np.flatnonzero(beyond)
             elif not column.open:
-                yield "unseen category", column.name, np.flatnonzero(values == len(column.categories))
+                yield Cause("unseen category", (column.name,)), np.flatnonzero(values == len(column.categories))
             if at in paired:
                 bins[at] = column.binned(values)
-        yield "mostly missing", "", np.flatnonzero(empty | (2 * gaps > len(expected)))
+        yield Cause("mostly missing"), np.flatnonzero(empty | (2 * gaps > len(expected)))
 
         implausible, worst = self.plausibility.judge(bins)
         rows = np.flatnonzero(implausible)
         for at in np.unique(worst):
-            names = f"{self.inputs[pairs[at].first].name}, {self.inputs[pairs[at].second].name}"
-            yield "implausible combination", names, rows[worst == at]
+            names = (self.inputs[pairs[at].first].name, self.inputs[pairs[at].second].name)
+            yield Cause("implausible combination", names), rows[worst == at]

@@ -50,8 +50,14 @@ class RowRule:
     columns: tuple[str, ...]
 
     def broken(self, frame: pd.DataFrame) -> Mask:
+        return np.asarray(self._truth(frame) == 0)
+
+    def testable(self, frame: pd.DataFrame) -> Mask:
+        return ~np.isnan(self._truth(frame))
+
+    def _truth(self, frame: pd.DataFrame) -> Floats:
         with np.errstate(all="ignore"):
-            return np.broadcast_to(_Reader(self.text, frame).truth(self.tree) == 0, len(frame))
+            return _Reader(self.text, frame).truth(self.tree)
 
 
 @cache
@@ -109,7 +115,7 @@ class _Reader:
             case ast.Compare(left=left, ops=ops, comparators=rights):
                 return _all([self._compared(*each) for each in zip([left, *rights], ops, rights, strict=False)])
             case ast.Call(func=ast.Name(id="missing"), args=[ast.Name(id=name)], keywords=[]):
-                return self.frame[name].isna().to_numpy(dtype=float)
+                return np.asarray(self.frame[name].isna(), dtype=float)
             case ast.Call(func=ast.Name(id="one_hot"), args=[_, _, *_] as parts, keywords=[]):
                 flags = np.array([self._number(part) for part in parts])
                 ones, unknown = (flags == 1).sum(axis=0), np.isnan(flags)

@@ -1,150 +1,160 @@
 """manifold.sea: are there houses in the sea, among the real rows or among those that an explainer makes up?"""
 
+from dataclasses import dataclass, field
+
 import numpy as np
 
-from governance.checks.manifold.sea_map import draw_map
-from governance.checks.manifold.water import Region
-from governance.checks.measurement import (
-    Audited,
-    Check,
-    Limits,
-    Measurement,
-    NotApplicable,
-    Observation,
-    Topic,
-)
-from governance.data.rows import Floats, Mask, Rows
-from governance.exhibits import Axis, Cell, Exhibit, Table
+from governance.checks.manifold.chains import MOST_PLAYERS, Chains, pooled, ranked_players, run_chains, shares
+from governance.checks.manifold.locations import Located
+from governance.checks.manifold.probes import real_rows, score_style
+from governance.checks.manifold.relocation import FAR_KM, MOVED_ROWS, ROWS_PER_CELL, relocate
+from governance.checks.manifold.sea_map import Grid, draw_map
+from governance.checks.measurement import Audited, Check, Limits, Measurement, NotApplicable, Observation, Topic
+from governance.domain.water import SHORE_TOLERANCE, in_water
+from governance.exhibits import Axis, Cell, Exhibit, MapCell, Table
 from governance.privacy import SMALLEST_GROUP
 from governance.spec.policy import Limit, Rule
 from governance.statistics.intervals import Share
-from governance.wording import counted, number, percent
+from governance.wording import counted, listed, percent, styled
 
-# About a kilometre. The shorelines are no finer than that.
-SHORE_TOLERANCE = 0.01
 SPLICES = 20_000
 ADVICE = "Correct the coordinates at their source, and check that latitude and longitude are not swapped."
+
+
+@dataclass
+class _Chapter:
+    method: list[str]
+    counts: list[list[Cell]]
+    exhibits: list[Exhibit] = field(default_factory=list)
+    limits_of_use: list[str] = field(default_factory=list)
 
 
 def measure(audited: Audited, limits: Limits) -> Measurement:
     spec = audited.spec
     if spec.geo is None:
         raise NotApplicable("No coordinates are named under 'geo'.")
-    populations = {"rows": audited.dataset.portfolio}
-    if audited.dataset.portfolio_is_separate:
-        populations = {"portfolio rows": audited.dataset.portfolio, "training rows": audited.dataset.train}
-    located = {where: _Located(rows, spec.coordinates) for where, rows in populations.items()}
-    observations = [each.observe(where, limits["misplaced"]) for where, each in located.items()]
-    table: list[list[Cell]] = [line for where, each in located.items() for line in each.lines(where)]
-    method = (
-        f"Every row's coordinates were compared with the GSHHG shorelines, lakes included. A point counts as in "
-        f"the water if it is more than {SHORE_TOLERANCE}° (about 1 km) from any shore."
+    located = {where: Located(rows, spec.coordinates) for where, rows in real_rows(audited).items()}
+    observations = [_observe(each, where, limits["misplaced"]) for where, each in located.items()]
+    chapter = _Chapter(
+        method=[
+            "Every row was compared with the GSHHG shorelines, lakes included, and counts once whatever its weight. "
+            f"A point is in the water if it is more than {SHORE_TOLERANCE}° (about 1 km) from any shore."
+        ],
+        counts=[
+            _line(f"Real {where} {fault}", count, each.given)
+            for where, each in located.items()
+            for fault, count in each.faults.items()
+            if count or fault == "in the water"
+        ],
+    )
+    real, maps = next(iter(located.values())), []
+    if real.rows.people >= 2 * SMALLEST_GROUP:
+        grid = Grid.around(real)
+        probes, scores = _splice(real, grid, spec.seed, chapter), []
+        if set(spec.coordinates) & set(audited.model.features):
+            scores = _question_model(audited, grid, chapter)
+        if set(spec.coordinates) <= set(audited.model.features):
+            _compare_groupings(audited, chapter)
+        maps.append(draw_map(grid, real, probes, scores, Axis(label="Mean score", style=score_style(audited))))
+    table = Table(
+        title="Locations that cannot be right",
+        caption="Only real rows are judged. Splices are the locations that an explainer would ask the model about.",
+        columns=[("What was counted", "text"), ("Count", "count"), ("Out of", "count"), ("Share", "percent")],
+        rows=chapter.counts,
+    )
+    return Measurement(
+        [Topic(observations, ADVICE, spec.coordinates)],
+        " ".join(chapter.method),
+        [*maps, table, *chapter.exhibits],
+        limits_of_use=chapter.limits_of_use,
     )
 
-    exhibits: list[Exhibit] = []
-    first, all_clear = next(iter(located.values())), observations[0].statement
-    if first.rows.people >= SMALLEST_GROUP:
-        longitude, latitude, in_water, own, other = first.splices(spec.seed)
-        table.append(["Spliced locations in the water", int(in_water.sum()), SPLICES, Share.of(in_water).estimate()])
-        method += f" {SPLICES:,} seeded splices each take one row and give it another row's longitude."
-        scores = np.empty(0)
-        if audited.attributions and set(spec.coordinates) & set(audited.model.features) and in_water.any():
-            moved = own.frame.assign(**{spec.geo.longitude: other.frame[spec.geo.longitude].to_numpy()})[in_water]
-            scores = audited.model.score(audited.model.predict(moved))
-            all_clear += " " + _about_splices(audited, float(in_water.mean()), float(scores.mean()))
-        probes = (longitude[in_water][: len(scores)], latitude[in_water][: len(scores)], scores)
-        score_axis = Axis(
-            label="Mean score in the water", style="percent" if audited.scores.are_probabilities else "number"
-        )
-        exhibits.append(draw_map((first.longitude, first.latitude, first.rows.person), probes, score_axis))
-    exhibits.append(
-        Table(
-            title="Locations that cannot be right",
-            caption="Real rows are judged. Spliced locations show what an explainer would ask the model about, "
-            "if it treated latitude and longitude as unrelated.",
-            columns=[
-                ("What was counted", "text"),
-                ("Count", "count"),
-                ("Out of", "count"),
-                ("Share", "percent"),
-            ],
-            rows=table,
-        )
+
+def _observe(real: Located, where: str, limit: float) -> Observation:
+    if not real.given:
+        return Observation(f"None of the {where} has both coordinates.", enough_data=False)
+    count = sum(real.faults.values())
+    share = Share(count / real.given, real.given)
+    faults = listed([f"{rows:,} {fault}" for fault, rows in real.faults.items() if rows])
+    return Observation(
+        f"{share.estimate().worded('percent')} of {counted(real.given, where.removesuffix('s'))} have a location that "
+        f"cannot be right{f' ({faults})' if faults else ''}; the limit is {percent(limit)}.",
+        material=share.value > limit,
+        p_value=share.p_above(limit),
+        figure=share.estimate(),
+        limit="misplaced",
     )
-    return Measurement([Topic(observations, ADVICE, spec.coordinates, all_clear)], method, exhibits)
 
 
-class _Located:
-    """Rows sorted by what is wrong with their coordinates. `rows` keeps those that are on the globe."""
+def _line(label: str, count: int, total: int) -> list[Cell]:
+    return [label, count, total, Share(count / total, total).estimate() if total else None]
 
-    def __init__(self, rows: Rows, coordinates: list[str]) -> None:
-        latitude, longitude = rows.frame[coordinates].to_numpy(dtype=float).T
-        given = ~np.isnan(latitude + longitude)
-        on_globe = (np.abs(latitude) <= 90) & (longitude >= -180) & (longitude <= 360)
-        placeholder = (latitude == 0) & (longitude == 0)
-        kept = on_globe & ~placeholder
-        self.given, self.rows, self.latitude = int(given.sum()), rows.take(kept), latitude[kept]
-        self.longitude = _unbroken(longitude[kept])
-        self.faults = {
-            "in the water": 0,
-            "off the globe": int((given & ~on_globe).sum()),
-            "at (0, 0)": int(placeholder.sum()),
-        }
-        if kept.any():
-            box = [(float(each.min()) - 1, float(each.max()) + 1) for each in (self.longitude, self.latitude)]
-            self.region = Region.within(*box)
-            self.faults["in the water"] = int(
-                self.region.in_water(self.longitude, self.latitude, SHORE_TOLERANCE).sum()
+
+def _splice(real: Located, grid: Grid, seed: int, chapter: _Chapter) -> list[MapCell]:
+    own, other = np.random.default_rng(seed).integers(len(real.rows), size=(2, SPLICES))
+    wet = in_water(real.longitude[other], real.latitude[own])
+    chapter.counts += [
+        _line("Splices in the water, with latitude and longitude apart", int(wet.sum()), SPLICES),
+        _line("Splices in the water, with location as one player", int(real.water[other].sum()), SPLICES),
+    ]
+    chapter.method.append(f"{SPLICES:,} seeded splices each give a row another's longitude, or its whole location.")
+    own, other = own[wet], other[wet]
+    return grid.count(real.longitude[other], real.latitude[own], real.rows.person[own], real.rows.person[other])
+
+
+def _question_model(audited: Audited, grid: Grid, chapter: _Chapter) -> list[MapCell]:
+    moved, style = relocate(audited, grid), score_style(audited)
+    far = f"on land over {FAR_KM} km from any training row"
+    elsewhere = {"in the water": moved.in_water, far: moved.on_empty_land}
+    found = {place: score for place, score in elsewhere.items() if score}
+    if found and moved.at_home:
+        moved_lines: list[list[Cell]] = [[place.capitalize(), score] for place, score in found.items()]
+        chapter.exhibits.append(
+            Table(
+                title="What the model says where nobody lives",
+                caption="The same real rows each time. Only their coordinates change.",
+                columns=[("Where the rows are", "text"), ("Mean score", style)],
+                rows=[["At home", moved.at_home], *moved_lines],
             )
-
-    def observe(self, where: str, limit: float) -> Observation:
-        if not self.given:
-            return Observation(f"None of the {where} has both coordinates.", enough_data=False)
-        count = sum(self.faults.values())
-        share = Share(count / self.given, self.given)
-        faults = " or ".join(fault for fault, rows in self.faults.items() if rows) or "in the water"
-        return Observation(
-            f"{count:,} of {counted(self.given, where.removesuffix('s'))} ({percent(share.value)}) lie {faults}; "
-            f"the limit is {percent(limit)}.",
-            material=share.value > limit,
-            p_value=share.p_above(limit),
-            figure=share.estimate(),
-            limit="misplaced",
         )
-
-    def lines(self, where: str) -> list[list[Cell]]:
-        return [
-            [
-                f"Real {where} {fault}",
-                count,
-                self.given,
-                Share(count / self.given, self.given).estimate() if self.given else None,
-            ]
-            for fault, count in self.faults.items()
-        ]
-
-    def splices(self, seed: int) -> tuple[Floats, Floats, Mask, Rows, Rows]:
-        own, other = np.random.default_rng(seed).integers(len(self.rows), size=(2, SPLICES))
-        longitude, latitude = self.longitude[other], self.latitude[own]
-        in_water = self.region.in_water(longitude, latitude, SHORE_TOLERANCE)
-        return longitude, latitude, in_water, self.rows.take(own), self.rows.take(other)
-
-
-def _unbroken(longitude: Floats) -> Floats:
-    """Longitudes from −180 to 180, or from 0 to 360 where that keeps a Pacific portfolio in one piece."""
-    signed = np.where(longitude > 180, longitude - 360, longitude)
-    return signed % 360 if len(signed) and np.std(signed % 360) < np.std(signed) - 1e-6 else signed
-
-
-def _about_splices(audited: Audited, share: float, score: float) -> str:
-    groups = audited.require_model().players.values()
-    together = any(set(audited.spec.coordinates) <= set(columns) for columns in groups)
-    shown = percent(score) if audited.scores.are_probabilities else number(score)
-    return (
-        f"An explainer that splices coordinates would put {percent(share)} of them in the water, where the model "
-        f"still gives a mean score of {shown}; this card's attributions "
-        + ("keep the two together." if together else "do splice them.")
+        said = listed([f"{styled(score.value, style)} {place}" for place, score in found.items()])
+        chapter.limits_of_use.append(
+            f"The model scores any location. Rows that average {styled(moved.at_home.value, style)} still get {said}."
+        )
+    chapter.method.append(
+        f"Up to {MOVED_ROWS:,} rows were moved to random cells of the map, and {ROWS_PER_CELL} to each cell of water."
     )
+    return moved.cells
+
+
+def _compare_groupings(audited: Audited, chapter: _Chapter) -> None:
+    coordinates = audited.spec.coordinates
+    others = [
+        (label, [name for name in columns if name not in coordinates]) for label, columns in ranked_players(audited)
+    ]
+    others = pooled([each for each in others if each[1]], MOST_PLAYERS - 2)
+    grouped = any(set(coordinates) <= set(columns) for columns in audited.require_model().players.values())
+    lines: list[list[Cell]] = []
+    for label, together in (("Two players", False), ("One player", True)):
+        places = [coordinates] if together else [[name] for name in coordinates]
+        if chains := run_chains(audited, [*(("", columns) for columns in places), *others]):
+            label += ", as on this card" if together == grouped else ""
+            lines.append([label, float(chains.in_water.mean()), float(shares(chains.values())[: len(places)].sum())])
+    if lines:
+        chapter.exhibits.append(
+            Table(
+                title="What it changes to treat location as one player",
+                caption="SHAP separates two players in only some of its queries. As one player, location reaches "
+                "the water only where a real row does.",
+                columns=[
+                    ("Latitude and longitude as", "text"),
+                    ("Queries in the water", "percent"),
+                    ("Their share of contributions", "percent"),
+                ],
+                rows=lines,
+            )
+        )
+        chapter.method.append(f"Contributions were {Chains.describe()}.")
 
 
 CHECK = Check(
@@ -152,7 +162,7 @@ CHECK = Check(
     "Houses in the sea",
     Rule(
         alarm="warn",
-        limits={"misplaced": Limit(value=0.02, meaning="Largest share of rows in the water or off the globe")},
+        limits={"misplaced": Limit(value=0.02, meaning="Largest share of rows in the water, swapped or off the globe")},
     ),
     measure,
 )

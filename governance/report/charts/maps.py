@@ -1,4 +1,4 @@
-"""The map of real locations beside that of the probes in the water."""
+"""The map of real locations and probes, beside that of the model's scores in the water."""
 
 import math
 
@@ -13,7 +13,7 @@ from governance.exhibits import MapCell, SeaMap
 from governance.report.charts.style import INK, LOW_TO_HIGH, MUTED, WIDTH, label_axis
 from governance.wording import number
 
-WATER, LAND = "#dbe8f2", "#fbfaf6"
+WATER, LAND, PROBE = "#dbe8f2", "#fbfaf6", "#a23b54"
 FEW_TO_MANY = LinearSegmentedColormap.from_list("few to many", ["#cfcac0", INK])
 
 
@@ -23,7 +23,7 @@ def sea_map(chart: SeaMap) -> Figure:
     shape = stretch * np.ptp(chart.latitudes) / np.ptp(chart.longitudes)
     figure = Figure(figsize=(WIDTH, 1.15 + 3.0 * min(1.3, shape)), layout="compressed")
     left, right = figure.subplots(1, 2, sharey=True)
-    for axes, title in ((left, "Real rows"), (right, "Spliced locations in the water")):
+    for axes, title in ((left, "Real rows and spliced locations"), (right, "Scores in the water")):
         _coast(axes, chart, stretch)
         axes.set_title(title, fontsize=8.5, loc="left")
     if chart.density:
@@ -35,14 +35,23 @@ def sea_map(chart: SeaMap) -> Figure:
         key.locator, key.minorlocator = LogLocator(subs=(1, 2, 5) if most < 2000 else (1,)), NullLocator()
         key.formatter = FuncFormatter(lambda value, _: number(value))
         key.ax.set_frame_on(False)
+    if chart.probes:
+        _dots(left, chart.probes)
     if chart.scores_in_water:
         cells = _cells(right, chart.scores_in_water, chart.cell, LOW_TO_HIGH, Normalize())
         key = figure.colorbar(cells, ax=right, location="bottom", fraction=0.05, shrink=0.9, aspect=30)
         label_axis(key.ax.xaxis, chart.score, ticks=4)
         key.ax.set_frame_on(False)
     else:
-        right.text(0.5, 0.5, "No cell in the water has scores to show", ha="center", transform=right.transAxes)
+        right.text(0.5, 0.5, "No scores to show", ha="center", transform=right.transAxes)
     return figure
+
+
+def _dots(axes: Axes, probes: list[MapCell]) -> None:
+    x, y, counts = np.array([(cell.longitude, cell.latitude, cell.value) for cell in probes]).T
+    sizes = 1.5 + 16 * counts / counts.max()
+    axes.scatter(x, y, s=sizes, color=PROBE, linewidths=0, zorder=4, label="Splices in the water")
+    axes.legend(loc="best", handletextpad=0, borderaxespad=0.1, fontsize=7.5)
 
 
 def _coast(axes: Axes, chart: SeaMap, stretch: float) -> None:
