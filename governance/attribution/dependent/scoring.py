@@ -12,7 +12,7 @@ from governance.attribution.dependent.forest_program import ForestProgram
 from governance.attribution.games import stack_columns
 from governance.attribution.players import Players
 from governance.models.base import Floats, Model
-from governance.models.forest import LEAF, Forest
+from governance.models.forest import LEAF, SINGLE, Forest
 
 #: Scores for (picks, source of each player): row n takes a player from pooled row `picks[source, n]`.
 Splice = Callable[[Indices, Indices], Floats]
@@ -27,8 +27,10 @@ LINKS: dict[str, Callable[[Floats], Floats]] = {
 
 # Nanoseconds, measured on one core. Only their ratios matter. They are fixed rather than timed on the spot,
 # so that a sample sized by cost is the same on every run.
-LIBRARY_STEP, PROGRAM_SPLIT, PROGRAM_CATEGORY_SPLIT, PROGRAM_CELL, FRAME_CELL = 1.2, 0.04, 0.05, 1.0, 3.0
-UNKNOWN_PREDICTION = 500.0
+LIBRARY_STEP = {"xgboost": 1.3, "lightgbm": 5.0, "scikit-learn": 4.0, "catboost": 0.15}
+LIBRARY_ROW, LIBRARY_CELL, UNKNOWN_PREDICTION = 30.0, 4.0, 500.0
+PROGRAM_SPLIT, PROGRAM_CATEGORY_SPLIT, PROGRAM_CELL = 0.04, 0.05, 1.0
+FRAME_ROW, FRAME_CELL = 50.0, 5.0
 
 
 class Scoring:
@@ -40,8 +42,8 @@ class Scoring:
     def __init__(self, model: Model, players: Players, scale: str) -> None:
         self.players = players
         self.exact = scorer(model, scale)
-        self.prediction_time = UNKNOWN_PREDICTION if model.forest is None else _library_time(model.forest)
-        self.draw_time = self.prediction_time + FRAME_CELL * len(players.columns)
+        self.prediction_time = _library_time(model, len(players.columns))
+        self.draw_time = self.prediction_time + FRAME_ROW + FRAME_CELL * len(players.columns)
 
     def score(self, rows: pd.DataFrame) -> Floats:
         return self.exact(rows)
@@ -108,7 +110,7 @@ def scoring_for(model: Model, players: Players, scale: str, background: pd.DataF
     """The faster of the two ways that gives the model's own scores."""
     library = Scoring(model, players, scale)
     forest, owners = model.forest, players.of_encoded(model)
-    if forest is None or owners is None or _program_time(forest) > _library_time(forest):
+    if forest is None or owners is None or _program_time(forest) > library.prediction_time:
         return library
     sample = background.iloc[:CHECKED_ROWS]
     fast = ForestScoring(model, forest, players, scale, owners, sample)
@@ -118,10 +120,15 @@ def scoring_for(model: Model, players: Players, scale: str, background: pd.DataF
     return fast if same_link else library
 
 
-def _library_time(forest: Forest) -> float:
-    sizes = np.diff(forest.roots, append=len(forest.left))
-    return max(LIBRARY_STEP * float(np.log2((sizes + 1) / 2).sum()), 50.0)
+def _library_time(model: Model, n_columns: int) -> float:
+    reading = LIBRARY_ROW + LIBRARY_CELL * n_columns
+    if model.forest is None:
+        return reading + (UNKNOWN_PREDICTION if model.linear is None else 0)
+    sizes = np.diff(model.forest.roots, append=len(model.forest.left))
+    return reading + LIBRARY_STEP[model.core.library] * float(np.log2((sizes + 1) / 2).sum())
 
 
 def _program_time(forest: Forest) -> float:
-    return PROGRAM_SPLIT * int((forest.left != LEAF).sum()) + PROGRAM_CATEGORY_SPLIT * len(forest.categories)
+    time = PROGRAM_SPLIT * int((forest.left != LEAF).sum()) + PROGRAM_CATEGORY_SPLIT * len(forest.categories)
+    # A vector holds half as many values in double precision.
+    return time if forest.precision == SINGLE else 2 * time

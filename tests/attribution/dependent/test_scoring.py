@@ -57,6 +57,12 @@ def test_an_unusual_link_is_left_to_the_library():
     np.testing.assert_allclose(scoring.score(FRAME)[:, 0], model.fitted.predict(FRAME))
 
 
+def test_a_rescaled_sigmoid_is_never_taken_for_the_standard_one():
+    model = adapt(lightgbm.LGBMClassifier(sigmoid=0.4, **LIGHTGBM).fit(FRAME, BINARY))
+    scoring = scoring_for(model, Players.of(model, list(FRAME)), "probability", FRAME)
+    np.testing.assert_allclose(scoring.score(FRAME)[:, 0], model.fitted.predict_proba(FRAME)[:, 1])
+
+
 def random_forest(random):
     """Ragged trees, some with no split, that test two numbers and one category of 70 codes."""
     sizes, left = [], []

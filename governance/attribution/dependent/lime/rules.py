@@ -1,6 +1,6 @@
 """A small regression tree fitted to the weighted neighbourhood, and its leaves as rules."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -133,10 +133,7 @@ class RuleLearner:
                 rules[node] = Rule(conditions, prediction, weight / float(tree.sums[0, -1]))
                 return
             for child, condition in enumerate(self._conditions(self._columns[column], slot), start=1):
-                # A later cut in the same direction is the tighter one.
-                bound = (condition.column, condition.operator) if condition.operator in ("<=", ">") else None
-                kept = tuple(other for other in conditions if (other.column, other.operator) != bound)
-                visit(2 * node + child, (*kept, condition))
+                visit(2 * node + child, _narrowed(conditions, condition))
 
         visit(0, ())
         return RuleTree(tuple(rules.values()), rules[tree.path[-1]])
@@ -151,6 +148,23 @@ class RuleLearner:
         if (kind := self._background.frame.dtypes.iloc[column].kind) in "mM":
             cut = pd.Timestamp(int(cut), unit="us") if kind == "M" else pd.Timedelta(int(cut), unit="us")
         return Condition(name, "<=", cut), Condition(name, ">", cut, bool(self._gapped[column]))
+
+
+def _narrowed(conditions: tuple[Condition, ...], new: Condition) -> tuple[Condition, ...]:
+    """The conditions with one more, and without those that it makes redundant."""
+    earlier = [other for other in conditions if other.column == new.column]
+    if new.operator == "is not":
+        if new.value is None and any(other.or_missing for other in earlier):
+            return tuple(replace(other, or_missing=False) if other in earlier else other for other in conditions)
+        return (*conditions, new)
+    # A later cut in the same direction is the tighter one, and only the opposite bound still says anything.
+    opposite = {"<=": ">", ">": "<="}.get(new.operator)
+    kept = [
+        replace(other, or_missing=False) if other in earlier else other
+        for other in conditions
+        if other not in earlier or other.operator == opposite
+    ]
+    return (*kept, replace(new, or_missing=new.or_missing and all(other.or_missing for other in earlier)))
 
 
 @kernel

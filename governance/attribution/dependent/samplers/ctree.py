@@ -67,7 +67,7 @@ class CtreeSampler(DonorSampler):
         key = np.packbits([given, drawn]).tobytes()
         if (tree := self._trees.get(key)) is not None:
             return tree
-        predictors = np.flatnonzero(given)
+        predictors: list[int] = np.flatnonzero(given).tolist()
         blocks = [self._designs[at] for at in (*np.flatnonzero(drawn), *predictors)]
         tree = grow(
             np.concatenate(blocks),

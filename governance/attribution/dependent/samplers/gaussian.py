@@ -37,7 +37,7 @@ class GaussianSampler(Sampler):
     def _from_normal(self, column: int, centres: Floats, noise: Floats) -> Floats:
         """A column's values at each row's centre plus each draw's noise."""
         deviation = self._deviation[column]
-        return np.add.outer(self._mean[column] + deviation * centres, deviation * noise)
+        return np.asarray(np.add.outer(self._mean[column] + deviation * centres, deviation * noise))
 
     def dimensions(self, steps: Sequence[Step]) -> int:
         return sum(int(step.drawn[self._owners].sum()) for step in steps)
