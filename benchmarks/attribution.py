@@ -35,9 +35,10 @@ def main() -> int:
         parser.error(f"no such case; there are: {', '.join(cases)}")
 
     header = ["Case", "Ours (s)", *PEERS, "Speed-up", "Target", "Gap", "Memory (MB)"]
-    print(f"| {' | '.join(header)} |\n|{'---|' * len(header)}")
+    table = [header, ["---"] * len(header)]
     missed = False
     for name in chosen:
+        print(name, file=sys.stderr, flush=True)
         result = cases[name].run(not arguments.no_peers)
         missed |= result.missed
         cells = [
@@ -49,7 +50,9 @@ def main() -> int:
             f"{min(result.gaps.values()):.0e}" if result.gaps else "",
             f"{result.memory / 1e6:.0f}",
         ]
-        print(f"| {' | '.join(cells)} |", flush=True)
+        table.append(cells)
+    # Printed last, because some peers write to standard output.
+    print("\n".join(f"| {' | '.join(cells)} |" for cells in table))
     return int(missed)
 
 

@@ -91,6 +91,8 @@ class TreeCase:
     depth: int = 6
     n_rows: int = 30_000
     n_background: int = 30_000
+    # Against 30,000 background rows, shap and shapiq take seconds per row. A few cases suffice to show that.
+    all_peers: bool = False
 
     def run(self, with_peers: bool) -> Result:
         model, training = fitted(self.kind, self.depth)
@@ -103,9 +105,11 @@ class TreeCase:
             return attribute(model, rows, background, method=self.game)
 
         memory = working_memory(ours)
-        seconds, explanation = timed(ours, repeat_within=2)
+        seconds, explanation = timed(ours, repeat_within=1)
         result = Result(seconds, memory, self.target)
-        peers = {"woodelf": _woodelf, "shap": _shap, "shapiq": _shapiq} if with_peers else {}
+        peers = {"woodelf": _woodelf} if with_peers else {}
+        if with_peers and (self.game == "path" or self.all_peers):
+            peers |= {"shap": _shap, "shapiq": _shapiq}
         if with_peers and self.game == "path" and self.kind != "forest":
             peers["library"] = _own
         output_range = np.ptp(attribute(model, training[:500], method="path").values.sum(axis=1))
@@ -127,16 +131,16 @@ class TreeCase:
 CASES = {
     f"{name}/{game}": TreeCase(kind, game, target, **sizes)
     for name, kind, target, sizes in [
-        ("depth-6", "xgboost", 10, {}),
+        ("depth-6", "xgboost", 10, {"all_peers": True}),
         ("million", "xgboost", 10, {"n_rows": 1_000_000}),
         ("depth-4", "xgboost", 3, {"depth": 4}),
         ("depth-8", "xgboost", 3, {"depth": 8}),
         ("depth-10", "xgboost", 3, {"depth": 10}),
         ("lightgbm", "lightgbm", 3, {}),
-        ("categories", "categories", 3, {}),
+        ("categories", "categories", 3, {"all_peers": True}),
         ("200-features", "wide", 3, {}),
-        ("forest", "forest", 1, {"n_rows": 1000, "n_background": 500}),
-        ("one-row", "xgboost", 1, {"n_rows": 1}),
+        ("forest", "forest", 1, {"n_rows": 1000, "n_background": 500, "all_peers": True}),
+        ("one-row", "xgboost", 1, {"n_rows": 1, "all_peers": True}),
     ]
     for game in GAMES
 }
