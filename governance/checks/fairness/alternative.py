@@ -10,6 +10,7 @@ from governance.checks.fairness.comparison import FEWEST_ROWS
 from governance.checks.fairness.decomposition import decompose
 from governance.checks.fairness.outcomes import disparity_limits, outcomes
 from governance.checks.measurement import Audited, Check, Limits, Measurement, NotApplicable, Observation, Topic
+from governance.checks.robustness.probing import players_by_importance
 from governance.data.rows import Mask, hold_out
 from governance.exhibits import Axis, Cell, Exhibit, Line, LineChart, Table
 from governance.serving.model import Scored
@@ -120,7 +121,8 @@ def _flagged(audited: Audited) -> list[tuple[Gap, list[str]]]:
                 told, decision = each.lower_first(), found.decisions[each.metric]
                 gap = Gap(partition, partition.names.index(told.group), partition.names.index(told.reference), decision)
                 parts = decompose(audited, partition, each, decision)
-                flagged.append((gap, parts.carriers if parts else []))
+                # A portfolio that lacks the attribute explains no gap, so any input may carry it.
+                flagged.append((gap, parts.carriers if parts else audited.once(players_by_importance)))
                 break
     return flagged
 

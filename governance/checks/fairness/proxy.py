@@ -12,7 +12,7 @@ from governance.data.rows import Floats, Mask, hold_out
 from governance.exhibits import Axis, Exhibit, IntervalChart
 from governance.spec.policy import Limit, Rule
 from governance.statistics.intervals import Normal
-from governance.wording import counted, listed
+from governance.wording import listed
 
 MOST_ROWS = 12_000
 MOST_GROUPS = 8
@@ -76,8 +76,8 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
 
     method = (
         f"On {len(rows):,} of {len(train):,} {'training ' if audited.attributions else ''}rows, each attribute's "
-        f"groups (up to {MOST_GROUPS}, of {FEWEST_ROWS} rows or more) are guessed from each of "
-        f"{counted(len(names), 'input')} in bins, and from up to {MOST_LINES} at once by a ridge regression with "
+        f"groups (up to {MOST_GROUPS}, of {FEWEST_ROWS} rows or more) are guessed from each input "
+        f"in bins, and from up to {MOST_LINES} at once by a ridge regression with "
         "steps and products. Each guess is learnt on half of the rows and scored on the other half."
     )
     if audited.attributions is None and not spec.data.features:
@@ -132,7 +132,7 @@ def _topic(audited: Audited, partition: Partition, clues: list[Clue], limits: Li
         return Topic(observations, ADVICE, [partition.column], subject=partition.label)
     strongest = clues[0]
     all_clear = (
-        f"No input stands in for it. The most telling, “{audited.spec.label(strongest.columns[0])}”, has an AUC of "
+        f"No input is beyond the limit. The most telling, “{audited.spec.label(strongest.columns[0])}”, has an AUC of "
         f"{strongest.auc.estimate(0, 1).worded('ratio')}, where 0.5 is guessing"
     )
     all_clear += f"; all together have {clues[-1].auc.estimate(0, 1).worded('ratio')}." if clues[-1].joint else "."

@@ -43,7 +43,7 @@ class Strain:
 
 def measure(audited: Audited, limits: Limits) -> Measurement:
     probe, train = Probe.of(audited, MOST_ROWS), audited.dataset.train.frame
-    names = [name for name in audited.once(by_importance) if is_quantity(audited, name) and train[name].nunique() > 2]
+    names = [name for name in by_importance(audited) if is_quantity(audited, name) and train[name].nunique() > 2]
     if not names:
         raise NotApplicable("No input is a quantity: all are categories or flags.")
     strains = _strains(probe, names[:MOST_INPUTS])

@@ -20,7 +20,7 @@ ADVICE = "Find out why the input is missing. Until it is mended, send these case
 
 
 def measure(audited: Audited, limits: Limits) -> Measurement:
-    probe, names = Probe.of(audited, MOST_ROWS), audited.once(by_importance)
+    probe, names = Probe.of(audited, MOST_ROWS), by_importance(audited)
     tried = names[:MOST_INPUTS]
     answers = probe.ask_or_refused([{name: probe.filled(name, None)} for name in tried])
     scored = {name: answer for name, answer in zip(tried, answers, strict=True) if answer}
@@ -36,6 +36,7 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
                 f"Inputs must be complete: leaving “{label}” blank changes {percent(share.value)} of decisions."
             )
     observations = damage.observe_damage(audited, names, _unusually_blank, UNUSUALLY_BLANK, limits["affected"])
+    remarks += "" if probe.enough_data else " The test rows are too few to judge anything more."
     observations.append(Observation(remarks, enough_data=probe.enough_data))
     all_clear = f"{remarks} No material share of real decisions rests on an unexpected blank."
     method = (

@@ -24,7 +24,7 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
     probe, spec, train = Probe.of(audited, MOST_ROWS), audited.spec, audited.dataset.train.frame
     columns = [
         name
-        for name in audited.once(by_importance)
+        for name in by_importance(audited)
         if is_quantity(audited, name) and name not in spec.coordinates and train[name].nunique() > MOST_CODES
     ]
     if not columns:

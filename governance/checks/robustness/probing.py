@@ -101,13 +101,18 @@ class Probe:
         )
 
 
-def by_importance(audited: Audited) -> list[str]:
-    """The inputs, the most influential first. Ask for them with `audited.once`."""
+def players_by_importance(audited: Audited) -> list[str]:
     attributions = audited.require_model()
     step = max(1, len(attributions.values) // 5000)
     influence = np.abs(attributions.values[::step]).sum(axis=(0, 2))
-    players = list(attributions.players.values())
-    return [name for each in np.argsort(-influence, kind="stable") for name in players[each]]
+    players = list(attributions.players)
+    return [players[each] for each in np.argsort(-influence, kind="stable")]
+
+
+def by_importance(audited: Audited) -> list[str]:
+    """The inputs, the most influential first."""
+    players = audited.require_model().players
+    return [name for player in audited.once(players_by_importance) for name in players[player]]
 
 
 def is_quantity(audited: Audited, name: str) -> bool:

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from scipy.special import expit
 
 from tests.checks.known_models import INPUTS, log_odds, of_function, statuses
@@ -12,8 +13,11 @@ def with_channel(rows=8000):
     return frame.assign(channel=((frame.sex == "F") == (np.random.default_rng(1).random(rows) < 0.95)).astype(int))
 
 
-def test_a_needless_proxy_is_dropped(tmp_path):
-    audit = of_function(tmp_path, with_channel(), lambda r: expit(log_odds(r) + r.channel), [*INPUTS, "channel"])
+@pytest.mark.parametrize("portfolio", [None, with_channel(300).drop(columns="sex")], ids=["alone", "blind portfolio"])
+def test_a_needless_proxy_is_dropped(tmp_path, portfolio):
+    audit = of_function(
+        tmp_path, with_channel(), lambda r: expit(log_odds(r) + r.channel), [*INPUTS, "channel"], portfolio=portfolio
+    )
     judgement = audit.judge(CODE)
     (finding,) = judgement.findings
     assert (finding.status, finding.columns[:2]) == ("warn", ["sex", "channel"])

@@ -19,7 +19,7 @@ def published(shared):
 
 def issue(example, data, workspace):
     run(ROOT / "examples" / example, data=data, workspace=workspace)
-    (card,) = workspace.rglob("card.pdf")
+    (card,) = workspace.glob("cards/*/v1/card.pdf")
     return Evidence.model_validate_json(card.with_name("evidence.json").read_bytes()), pdf_text(card)
 
 

@@ -33,6 +33,7 @@ def judge_all(folder, frame, task, seed, **keys):
         protected=["sex", "age", "origin"],
         dictionary={} if task == "multiclass" else {"debt": {"direction": "increasing"}},
         fairness={"stratify": "job"},
+        attribution={"budget": 1},
         **keys,
     )
     return audit.judge(*(each.code for each in audit.intake.checks if each.code.startswith(("fair", "robust"))))
