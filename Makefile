@@ -4,7 +4,7 @@ UV := .tools/bin/uv
 BIN := .venv/bin
 INSTALL := $(UV) pip install --quiet --python .venv --constraints constraints.txt --editable .
 
-.PHONY: demo test test-slow lint benchmarks lock system
+.PHONY: demo test test-slow lint benchmarks lock schema system
 
 demo: .venv/.product system
 	$(BIN)/governance demo
@@ -13,7 +13,7 @@ test: .venv/.dev system
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile -m "not slow"
 
 test-slow: .venv/.dev system
-	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile -m slow
+	PATH="$(CURDIR)/.tools/verapdf/bin:$$PATH" $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile -m slow
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -29,6 +29,10 @@ benchmarks: .venv/.dev system
 lock: $(UV)
 	$(UV) pip compile --quiet pyproject.toml --all-extras --group dev --group benchmarks --universal \
 		--python-version 3.11 --no-header --no-annotate --output-file constraints.txt
+
+schema: .venv/.product
+	$(BIN)/python -c "import json; from governance.evidence.document import Evidence; \
+		print(json.dumps(Evidence.model_json_schema(), indent=1))" > docs/evidence.schema.json
 
 system: .venv/.product
 	@sh infra/install-pango.sh $(BIN)/python

@@ -44,7 +44,7 @@ def styled(value: float, style: Style) -> str:
         case "index":
             return f"{value:z.3f}".replace("-", "−")
         case "tiny":
-            return f"{value:.1e}".replace("-", "−") if 0 < abs(value) < 0.01 else number(value, digits=2)
+            return f"{value:.1e}".replace("-", "−") if 0 < abs(value) < 0.0001 else number(value, digits=2)
         case _:
             return number(value)
 

@@ -8,11 +8,11 @@ from governance.evidence.document import Evidence
 
 def bill_of_materials(evidence: Evidence) -> dict[str, Any]:
     model, lineage = evidence.model, evidence.lineage
-    datasets = [
+    datasets: list[dict[str, Any]] = [
         {"type": "data", "bom-ref": f"data:{file.role}", "name": file.name, "hashes": _hashes(file.sha256)}
         for file in evidence.data.files
     ]
-    libraries = [
+    libraries: list[dict[str, Any]] = [
         {"type": "library", "bom-ref": f"library:{name}", "name": name, "version": version}
         for name, version in sorted(lineage.libraries.items())
     ]

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from governance.checks.findings import Finding
@@ -56,16 +56,16 @@ def map_clauses(findings: Sequence[Finding], declarations: Mapping[str, str], *,
     concluded = {finding.code for finding in findings if finding.status in ("pass", "warn", "fail")}
 
     def evidence(item: _Item) -> ClauseEvidence:
-        about = {"clause": item.clause, "asks": item.asks}
+        about = partial(ClauseEvidence, clause=item.clause, asks=item.asks)
         if missing := [f"declarations.{key}" for key in item.declared if key not in declarations]:
-            return ClauseEvidence(**about, standing="missing", where=f"Set {listed(missing)}")
+            return about(standing="missing", where=f"Set {listed(missing)}")
         if item.computed is None:
-            return ClauseEvidence(**about, standing="declared", where=f"See {listed(item.declared)}".replace("_", " "))
+            return about(standing="declared", where=f"See {listed(item.declared)}".replace("_", " "))
         if item.checks and not concluded.intersection(item.checks):
-            return ClauseEvidence(**about, standing="missing", where=f"No result from {' or '.join(item.checks)}")
+            return about(standing="missing", where=f"No result from {' or '.join(item.checks)}")
         if item.needs == "attribution" and not explained:
-            return ClauseEvidence(**about, standing="missing", where="Needs the model: set model.path")
-        return ClauseEvidence(**about, standing="computed", where=item.computed)
+            return about(standing="missing", where="Needs the model: set model.path")
+        return about(standing="computed", where=item.computed)
 
     frameworks = [
         Framework(name=each.name, note=each.note, items=[evidence(item) for item in each.items])

@@ -26,7 +26,7 @@ class CardSummary(Record):
 def sign_offs(ledger: Ledger, name: str) -> list[SignOff]:
     """In order, so that the last one names the champion."""
     return [
-        SignOff(at=entry.recorded_at, **{key: entry.facts[key] for key in SignOff.model_fields if key != "at"})
+        SignOff.model_validate(entry.facts | {"at": entry.recorded_at}, extra="ignore")
         for entry in ledger.entries(name)
         if entry.kind == "card.approved"
     ]

@@ -14,8 +14,15 @@ Task = Literal["binary", "multiclass", "regression"]
 Sampler = Literal["gaussian", "copula", "empirical", "ctree", "auto"]
 Method = Literal["interventional", "path", Sampler, "asymmetric", "causal", "lime"]
 
-# YAML turns `true` and `2027-01-31` into other types, where the user meant the text.
-Text = Annotated[str, BeforeValidator(lambda value: str(value) if isinstance(value, bool | date) else value)]
+
+def _as_typed(value: object) -> object:
+    """YAML turns `true` and `2027-01-31` into other types, and leaves JSON's escaped surrogates unjoined."""
+    if isinstance(value, str):
+        return value.encode("utf-16", "surrogatepass").decode("utf-16")
+    return str(value) if isinstance(value, bool | date) else value
+
+
+Text = Annotated[str, BeforeValidator(_as_typed)]
 Names = Annotated[list[Text], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 
 

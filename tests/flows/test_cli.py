@@ -13,6 +13,7 @@ import pandas as pd
 import pytest
 
 from governance.environment import OFFLINE
+from tests.needs import lacking
 from tests.support import loans, pdf_text
 
 COMMAND = str(Path(sys.executable).with_name("governance"))
@@ -67,8 +68,7 @@ def test_the_demo_shows_progress_then_results_and_no_library_noise(demo):
 def test_the_demo_calls_nobody_and_looks_up_no_name(demo):
     _, folder = demo
     if not (folder / "calls.log").exists():
-        reason = "this needs unshare, iproute2 and strace, and the right to make a network namespace"
-        pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
+        lacking("this needs unshare, iproute2 and strace, and the right to make a network namespace")
     calls = (folder / "calls.log").read_text()
     assert set(re.findall(r'(?:inet_addr\(|inet_pton\(AF_INET6, )"([^"]+)"', calls)) == {"127.0.0.1"}
     assert "htons(53)" not in calls

@@ -1,7 +1,5 @@
 """Whole audits, without Prefect."""
 
-import json
-
 import mlflow
 import numpy as np
 import pandas as pd
@@ -40,8 +38,8 @@ def test_the_stored_evidence_is_the_returned_one(first):
     )
     entries = Ledger(workspace).entries("loans")
     assert [entry.kind for entry in entries[:3]] == ["run.started", "model.registered", "card.issued"]
-    assert json.loads(entries[0].details)["policy_sha256"] == evidence.lineage.policy_sha256
-    assert json.loads(entries[2].details)["card_sha256"] == file_digest(evidence.files.card)
+    assert entries[0].facts["policy_sha256"] == evidence.lineage.policy_sha256
+    assert entries[2].facts["files"]["card.pdf"] == file_digest(evidence.files.card)
 
 
 def test_every_row_is_explained_and_adds_up_to_its_score(first):
@@ -62,7 +60,7 @@ def test_mlflow_has_the_run_and_a_version_that_gives_our_scores(first):
     assert (logged.info.status, logged.data.metrics["auc"]) == ("FINISHED", evidence.metrics["auc"].value)
     assert logged.data.params["learning_rate"] == "0.05"
     assert logged.inputs.dataset_inputs[0].dataset.digest == evidence.data.fingerprint[:32]
-    assert {"card.pdf", "evidence.json", "figures", "model"} == {
+    assert {"card.pdf", "evidence.json", "inputs.json", "figures", "model"} == {
         each.path for each in mlflow_client.list_artifacts(logged.info.run_id)
     }
     version = mlflow_client.get_model_version("loans", "1")
@@ -100,12 +98,13 @@ def test_a_registered_version_holds_later_data_to_its_contract_and_rule(first, t
     assert review.model.decision == evidence.model.decision
     assert review.model.identity == evidence.model.identity
 
+    (workspace.model_folder("review", 1) / "model.ubj").chmod(0o644)
     (workspace.model_folder("review", 1) / "model.ubj").write_bytes(b"overwritten")
     with pytest.raises(SetupError, match="not those that were registered"):
         open_version(workspace, "review")
 
 
-@pytest.mark.filterwarnings("ignore::UserWarning:mlflow")
+@pytest.mark.filterwarnings("ignore::UserWarning")
 def test_code_in_the_registry_runs_only_with_trust(first, tmp_path):
     _, workspace = first
     signature = mlflow.models.infer_signature(FRAME[["debt"]])
@@ -147,5 +146,5 @@ def test_a_run_that_fails_registers_nothing_and_is_recorded(tmp_path):
         run(write_audit(tmp_path, FRAME, model={"params": {"max_dept": 3}}))
     workspace = Workspace.at(tmp_path / "workspace")
     assert [entry.kind for entry in Ledger(workspace).entries()] == ["run.started", "run.failed"]
-    assert sorted(path.name for path in workspace.root.iterdir()) == ["ledger.db", "locks", "personal"]
+    assert sorted(path.name for path in workspace.root.iterdir()) == ["keys", "ledger.db", "locks", "personal"]
     assert not list(workspace.personal.iterdir())

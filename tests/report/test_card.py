@@ -1,12 +1,21 @@
+import json
 import re
+import subprocess
+import sys
+from datetime import UTC, datetime
 
+import jsonschema
 import pytest
+from cyclonedx.schema import SchemaVersion
+from cyclonedx.validation.json import JsonStrictValidator
 from pypdf import PdfReader
-from weasyprint.urls import FatalURLFetchingError
 
+from governance.errors import InputError
+from governance.evidence.document import Evidence
 from governance.report.card import render_card
+from governance.report.pages import Look
 from governance.report.pdf import to_pdf
-from tests.support import loans, pdf_text, run, write_audit
+from tests.support import ROOT, loans, pdf_text, run, write_audit
 
 MARKUP = '<b>x</b> {{ 7*7 }} $a_b$ <img src="file:///etc/hostname">'
 
@@ -37,14 +46,59 @@ def test_a_users_text_stays_text(evidence):
     text = pdf_text(evidence.files.card)
     assert MARKUP in text
     assert text.count("<i>late</i> $x^$") >= 3
-    assert not PdfReader(evidence.files.card).attachments.get("hostname")
 
 
 def test_the_renderer_fetches_no_file(tmp_path):
     (tmp_path / "secret.txt").write_text("secret")
-    with pytest.raises(FatalURLFetchingError):
-        to_pdf(f'<link rel="attachment" href="{(tmp_path / "secret.txt").as_uri()}">')
+    with pytest.raises(InputError, match="fetches none"):
+        to_pdf(f'<link rel="attachment" href="{(tmp_path / "secret.txt").as_uri()}">', datetime.now(UTC))
 
 
-def test_the_same_evidence_gives_the_same_charts(evidence):
-    assert render_card(evidence).figures == render_card(evidence).figures
+def test_the_same_evidence_gives_the_same_bytes_in_another_process(evidence, tmp_path):
+    script = (
+        "import sys; from governance.evidence.document import Evidence; from governance.report.card import render_card\n"
+        "sys.stdout.buffer.write(render_card(Evidence.model_validate_json(sys.stdin.buffer.read())).pdf)"
+    )
+    again = subprocess.run([sys.executable, "-c", script], input=evidence.canonical(), capture_output=True, check=True)
+    # A signature is appended to a PDF, and changes none of its bytes.
+    assert evidence.files.card.read_bytes().startswith(again.stdout)
+    assert len(again.stdout) > 100_000
+
+
+def test_the_attachments_are_the_evidence_and_a_valid_bill_of_materials(evidence):
+    attachments = PdfReader(evidence.files.card).attachments
+    assert attachments["evidence.json"] == [evidence.files.evidence.read_bytes()]
+    schema = json.loads((ROOT / "docs" / "evidence.schema.json").read_text())
+    jsonschema.validate(json.loads(attachments["evidence.json"][0]), schema)
+    assert schema == Evidence.model_json_schema(), "run `make schema`"
+    assert JsonStrictValidator(SchemaVersion.V1_7).validate_str(attachments["ml-bom.cdx.json"][0].decode()) is None
+
+
+def test_the_card_has_its_sections_bookmarks_and_clause_standings(evidence):
+    text = pdf_text(evidence.files.card)
+    sections = ["Model details", "Intended use", "Factors and metrics", "Training and evaluation data", "Sign-off"]
+    assert all(name in text for name in [*sections, "Ethical considerations", "Caveats and recommendations"])
+    assert "Annex: evidence by clause" in str(PdfReader(evidence.files.card).outline)
+    assert "Recipients missing Set declarations.recipients" in text
+    assert "Tests of accuracy computed" in text
+    assert "compliant" not in text.lower()
+    energy = evidence.energy
+    assert energy.training.grams_co2e == pytest.approx(energy.training.processor_seconds / 3600 * 0.012 * 1.59 * 475)
+
+
+def test_a_character_without_a_font_is_refused_before_anything_is_written(tmp_path):
+    with pytest.raises(InputError, match=r"No font covers U\+10FFFD"):
+        run(write_audit(tmp_path, loans(200), dictionary={"debt": {"label": "Debt \U0010fffd"}}))
+    assert not (tmp_path / "workspace").exists()
+
+
+def test_an_institution_can_replace_a_template_but_not_escape_the_sandbox(evidence, tmp_path):
+    look = Look(evidence.brand, tmp_path)
+    (tmp_path / "card.html").write_text(
+        '{% extends "page.html" %}{% block body %}Ours: {{ evidence.verdict }}{% endblock %}'
+    )
+    (tmp_path / "card.pdf").write_bytes(render_card(evidence, look).pdf)
+    assert f"Ours: {evidence.verdict}" in pdf_text(tmp_path / "card.pdf")
+    (tmp_path / "card.html").write_text("{{ evidence.__class__.__name__ }}")
+    with pytest.raises(InputError, match=r"branding\.templates"):
+        render_card(evidence, look)
