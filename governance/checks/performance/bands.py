@@ -99,7 +99,12 @@ def calibrate(target: Response, prediction: Floats) -> Calibration:
     if np.ptp(linear) > 0:
         fit = fit_glm(((linear - linear.mean()) / linear.std())[:, None], target.value, target.weight, target.link)
         slope = Normal(fit.slope.value / float(linear.std()), fit.slope.error / float(linear.std()))
-    bias = Normal(overall.gap.value / scale, overall.gap.error / scale)
+    # Over all rows the predictions vary widely, so their average would overstate the error of the total.
+    total_error = overall.gap.error
+    if target.link == "logit":
+        implied = math.sqrt(target.weight**2 @ (prediction * (1 - prediction))) / overall.volume
+        total_error = max(implied, mean(target.value - prediction, target.weight).error)
+    bias = Normal(overall.gap.value / scale, total_error / scale)
     return Calibration(target.events, overall, bands, test, bias, Estimate(value=value, low=low, high=high), slope)
 
 

@@ -10,6 +10,8 @@ from governance.statistics.contrasts import p_above, p_not
 from governance.wording import Style, percent, styled
 
 MOST_LINES = 6
+# Where a class weight is known to distort the probabilities, an overall gap of this part of the limit is enough.
+KNOWN_CAUSE_PART = 1 / 3
 _SCALES = {"logit": "the rarer outcome's rate", "log": "the observed rate", "identity": "the mean absolute deviation"}
 _REWEIGHTING = ("scale_pos_weight", "is_unbalance", "class_weight")
 
@@ -25,6 +27,8 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
         if target.events >= EVENTS_PER_BAND
     }
     style: Style = "percent" if classes else "number"
+    causes = [name for name in _REWEIGHTING if audited.model.parameters.get(name) not in (None, 1.0, False)]
+    limits = {**limits, "bias": limits["error"] * (KNOWN_CAUSE_PART if causes else 1)}
     observations = [
         observation
         for name, calibration in sorted(series.items(), key=lambda each: -each[1].error.value)
@@ -36,7 +40,7 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
         observations.append(Observation(statement, enough_data=False))
 
     advice = "Recalibrate the model before its scores are used as expected values, as in pricing or provisions."
-    if causes := [name for name in _REWEIGHTING if audited.model.parameters.get(name) not in (None, 1.0, False)]:
+    if causes:
         advice += f" The setting {causes[0]} distorts probabilities, and is the likely cause."
     method = (
         f"All {len(test.rows):,} test rows, in up to {MOST_BANDS} bands of equal size by prediction (a score with at "
@@ -54,19 +58,30 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
 
 def _observe(subject: str, calibration: Calibration, style: Style, limits: Limits) -> list[Observation]:
     overall, limit = calibration.overall, limits["error"]
-    statement = (
-        f"{subject} mean prediction is {styled(overall.predicted, style)} against {overall.observed.worded(style)} "
-        f"observed. Band by band, the calibration error is {calibration.error.worded('percent')}; the limit is "
-        f"{percent(limit)}."
-    )
     error, bias = calibration.error, calibration.bias
-    observations = [Observation(statement, error.value > limit, calibration.test.p_value, figure=error, limit="error")]
-    # A gap that all bands share shows far sooner in the total than in the bands.
-    observations.append(
-        Observation(
-            statement, abs(bias.value) > limit, p_not(bias, 0), screening=True, figure=bias.estimate(), limit="error"
-        )
+    predicted, observed = styled(overall.predicted, style), overall.observed.worded(style)
+    opening = f"{subject} mean prediction is {predicted} against {observed}"
+    by_band = Observation(
+        f"{opening} observed. Band by band, the calibration error is {error.worded('percent')}; the limit is "
+        f"{percent(limit)}.",
+        material=error.value > limit,
+        p_value=calibration.test.p_value,
+        figure=error,
+        limit="error",
     )
+    # A gap that all bands share shows far sooner in the total than in the bands.
+    in_total = Observation(
+        by_band.statement
+        if by_band.material
+        else f"{opening} observed, a relative gap of {bias.estimate().worded('percent')}; the limit for this model "
+        f"is {percent(limits['bias'])}.",
+        material=abs(bias.value) > limits["bias"],
+        p_value=p_not(bias, 0),
+        screening=True,
+        figure=bias.estimate(),
+        limit="error",
+    )
+    observations = [by_band, in_total]
     if slope := calibration.slope:
         lowest = limits["slope"]
         too_flat = slope.value * lowest > 1

@@ -1,5 +1,7 @@
 """stability.score: are the scores spread the same way in later rows as in the training rows?"""
 
+from dataclasses import replace
+
 from governance.checks.data.bins import Bins
 from governance.checks.measurement import Audited, Check, Limits, Measurement, Topic
 from governance.checks.stability.comparisons import (
@@ -14,9 +16,13 @@ from governance.checks.stability.comparisons import (
     too_few,
 )
 from governance.spec.policy import Rule
+from governance.statistics.contrasts import difference, p_not
 from governance.statistics.drift import Drift
 from governance.statistics.intervals import Normal
 from governance.wording import Style
+
+# Above this p-value, two means count as the same.
+SAME_MEAN = 0.01
 
 
 def measure(audited: Audited, limits: Limits) -> Measurement:
@@ -25,19 +31,20 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
     observations, lines = [], []
     for comparison in (each for each in compared if each.enough_data):
         measured = [(name, *_measure(comparison, output)) for output, name in enumerate(names)]
-        for name, *_, drift in measured:
+        for name, old, new, drift in measured:
             label = f"The probability of {name}" if name else "The score"
-            observations.append(observe_drift(label, audited.model.score_column, comparison, drift, limits["psi"]))
+            observation = observe_drift(label, audited.model.score_column, comparison, drift, limits["psi"])
+            if observation.material and _only_surer_of_training(audited, comparison, names.index(name), old, new):
+                statement = f"{observation.statement} The mean is the same: the model is only surer of its own rows."
+                observation = replace(observation, statement=statement, material=False)
+            observations.append(observation)
         name, old, new, drift = max(measured, key=lambda each: each[3].index.value)
         lines.append(means_line(comparison, name[:1].upper() + name[1:], old, new, drift))
     observations.sort(key=lambda each: -each.figure.value if each.figure else 0)
     all_clear = None
     if observations and observations[0].material:
         all_clear = f"{observations[0].statement} With this few rows, that is within chance."
-    advice = (
-        "Find the cause: shifted inputs, or a model that is surer of the rows that it has memorised. "
-        "Then review the threshold, which no longer selects the same share of people."
-    )
+    advice = "Find which inputs have shifted, and review the threshold: it no longer selects the same share of people."
     telling = len(lines) > 1 or any(each.material for each in observations)
     style: Style = "percent" if audited.scores.are_probabilities else "number"
     return Measurement(
@@ -52,6 +59,15 @@ def _measure(comparison: Comparison, output: int) -> tuple[Normal, Normal, Drift
     bins = Bins.of_numbers("score", scores[comparison.before], BINS)
     old, new = (side.average(score, side.rows.weight) for side, score in scores.items())
     return old, new, comparison.drift(lambda side: bins.assign_numbers(scores[side]), bins.size)
+
+
+def _only_surer_of_training(audited: Audited, comparison: Comparison, output: int, old: Normal, new: Normal) -> bool:
+    """A flexible model spreads the scores of its own rows wider around the same mean. That is overfit, not drift."""
+    scorer = audited.model.scorer
+    if scorer is None or scorer.model.linear is not None or comparison.before.scored is not audited.scores.train:
+        return False
+    before, after = (side.scored.predictions[:, output].std() for side in (comparison.before, comparison.after))
+    return bool(after < before) and p_not(difference(new, old), 0) > SAME_MEAN
 
 
 CHECK = Check("stability.score", "Stability of the score", Rule(alarm="warn", limits={"psi": PSI_LIMIT}), measure)

@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+from sklearn import metrics
+
+from tests.checks.performance.portfolios import portfolio, table, vendor
+from tests.support import analyse, loans
+
+CODE = "performance.discrimination"
+
+
+def test_a_score_that_cannot_rank_fails(tmp_path):
+    frame = loans()
+    assert vendor(tmp_path, frame.assign(risk=frame.risk.to_numpy()[::-1])).finding(CODE).status == "fail"
+
+
+def test_weighted_binary_figures_equal_scikit_learns(tmp_path):
+    frame = loans().assign(w=np.random.default_rng(0).uniform(0.2, 3, 4000))
+    judgement = vendor(tmp_path, frame, data={"weight": "w"}, decision={"threshold": 0.3}).judge(CODE)
+    assert judgement.findings[0].status == "pass"
+    peers = {"auc": metrics.roc_auc_score, "brier": metrics.brier_score_loss, "log_loss": metrics.log_loss}
+    for name, peer in peers.items():
+        assert judgement.metrics[name].value == pytest.approx(peer(frame.default, frame.risk, sample_weight=frame.w))
+    decided = frame.default, frame.risk >= 0.3
+    rates = [[cell.value for cell in row[1:]] for row in table(judgement, "Precision, recall and F1").rows]
+    theirs = metrics.precision_recall_fscore_support(*decided, average=None, sample_weight=frame.w)[:3]
+    assert np.array(rates) == pytest.approx(np.array(theirs).T)
+    assert [row[1:] for row in table(judgement, "Confusion matrix").rows] == metrics.confusion_matrix(*decided).tolist()
+
+
+@pytest.mark.parametrize("task", ["multiclass", "regression", "rate"])
+def test_the_other_tasks_equal_scikit_learn(tmp_path, task):
+    frame, keys = portfolio(task)
+    analysed = analyse(tmp_path, frame, model={"train": "linear"}, **keys)
+    test, ours = analysed.audited.scores.test, analysed.judge(CODE).metrics
+    truth, expected = test.rows.outcome, test.score * test.rows.exposure
+    peers = {
+        "multiclass": lambda: {"auc": metrics.roc_auc_score(truth, test.predictions, multi_class="ovr")},
+        "regression": lambda: {
+            "r2": metrics.r2_score(truth, expected),
+            "rmse": metrics.root_mean_squared_error(truth, expected),
+            "mae": metrics.mean_absolute_error(truth, expected),
+        },
+        "rate": lambda: {"deviance": metrics.mean_poisson_deviance(truth, expected)},
+    }[task]()
+    assert {name: ours[name].value for name in peers} == pytest.approx(peers)
+
+
+def test_too_few_rows_are_inconclusive_and_small_cells_are_hidden(tmp_path):
+    judgement = vendor(tmp_path, loans(30)).judge(CODE)
+    assert (judgement.findings[0].status, judgement.verdict) == ("inconclusive", "incomplete")
+    cells = [cell for row in table(judgement, "Confusion matrix").rows for cell in row[1:]]
+    assert "<10" in cells
+    assert all(cell in ("<10", 0) or cell >= 10 for cell in cells)
