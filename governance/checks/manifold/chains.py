@@ -31,13 +31,17 @@ class Chains:
     joins: Integers
 
     def values(self, counted: Mask | None = None) -> Floats:
-        """(rows, players), from the counted queries. A coalition that has none keeps all of its own."""
+        """(rows, players, 2): two independent estimates, from the counted queries.
+
+        A coalition that has none of those keeps all its own.
+        """
         answered = ~np.isnan(self.outputs)
         kept = answered if counted is None else counted & answered
         kept = np.where(kept.any(axis=3, keepdims=True), kept, answered)
         worth = np.where(kept, self.outputs, 0).sum(axis=3) / kept.sum(axis=3)
         steps = np.diff(worth, axis=2, append=np.broadcast_to(self.full[:, None, None], (*worth.shape[:2], 1)))
-        return np.asarray(np.take_along_axis(steps, self.joins, axis=2).mean(axis=1))
+        by_order = np.take_along_axis(steps, self.joins, axis=2)
+        return np.stack([by_order[:, half::2].mean(axis=1) for half in (0, 1)], axis=2)
 
     @staticmethod
     def describe() -> str:
@@ -88,7 +92,7 @@ def run_chains(audited: Audited, players: Players) -> Chains | None:
 
 def shares(values: Floats) -> Floats:
     """Each player's share of all the absolute contributions."""
-    sizes: Floats = np.abs(values).sum(axis=0)
+    sizes: Floats = np.abs(values.mean(axis=2)).sum(axis=0)
     return sizes / (sizes.sum() or 1.0)
 
 

@@ -1,8 +1,7 @@
 """How often explainers ask about impossible rows, what the model says there, and what that does to attributions."""
 
+import math
 from dataclasses import dataclass
-
-import numpy as np
 
 from governance.checks.manifold.chains import Chains, pooled, ranked_players, run_chains, shares
 from governance.checks.manifold.probes import SPLICES, Asked, draw_probes, score_style
@@ -41,10 +40,10 @@ def question_explainers(audited: Audited) -> Questioned:
             f"Of the rows that SHAP makes up by splicing real ones, {percent(outside[SPLICES].mean())} are implausible."
         )
         chains = run_chains(audited, players) if len(players) > 1 else None
-        if chains and np.abs(chains.values()).sum() > 0:
-            table, moved = _attributions(chains, [label for label, _ in players], audited.spec.seed)
+        if chains and chains.values().prod(axis=2).sum() > 0:
+            table, moved = _attributions(chains, [label for label, _ in players])
             exhibits.append(table)
-            limit += f" Leaving them out moves a row's attributions by {percent(moved.value)} of their size."
+            limit += f" Leaving them out {moved}."
             method += (
                 f" Attributions were {chains.describe()}. In {percent(1 - chains.inside.any(axis=3).mean())} of "
                 "coalitions no query was plausible, so all were kept."
@@ -83,20 +82,19 @@ def _queries(audited: Audited, asked: dict[str, Asked], outside: dict[str, Mask]
     )
 
 
-def _attributions(chains: Chains, labels: list[str], seed: int) -> tuple[Table, Estimate]:
+def _attributions(chains: Chains, labels: list[str]) -> tuple[Table, str]:
     usual, plausible = chains.values(), chains.values(chains.inside)
-
-    def moved(values: Floats) -> Estimate:
-        return ratio_of_sums(np.abs(values - usual).sum(axis=1), np.abs(usual).sum(axis=1)).estimate(lowest=0)
-
-    # Fewer queries alone make an estimate move, so as many are also dropped at random.
-    by_chance = moved(chains.values(np.random.default_rng(seed).permuted(chains.inside, axis=3)))
+    moved = f"moves a row's attributions by {_distance(usual, plausible).worded('percent')} of their size"
     table = Table(
         title="Attributions from plausible rows alone",
-        caption=f"The leading inputs' estimated shares of all contributions. A row's attributions move by "
-        f"{moved(plausible).worded('percent')} of their size; dropping as many queries at random moves them by "
-        f"{percent(by_chance.value)}.",
+        caption=f"The leading inputs' estimated shares of all contributions. Leaving out implausible queries {moved}.",
         columns=[("Input", "text"), ("From all queries", "percent"), ("From plausible queries", "percent")],
         rows=[list(line) for line in zip(labels[:SHOWN_PLAYERS], shares(usual), shares(plausible), strict=False)],
     )
-    return table, moved(plausible)
+    return table, moved
+
+
+def _distance(usual: Floats, other: Floats) -> Estimate:
+    """Relative, as a root mean square. Multiplying two independent estimates leaves out their sampling noise."""
+    squared = ratio_of_sums((other - usual).prod(axis=2).sum(axis=1), usual.prod(axis=2).sum(axis=1)).estimate()
+    return Estimate(**{name: math.sqrt(max(0.0, end)) for name, end in squared})

@@ -8,7 +8,6 @@ nobody. Honest models often fade far from the data, but they seldom start to lis
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -24,6 +23,7 @@ from governance.statistics.intervals import Normal, mean, ratio_of_sums
 TRIED_INPUTS = 4
 TRIED_ROWS = 600
 FEWEST_ROWS = 50
+NEGLIGIBLE = 1e-4
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,14 @@ class Shift:
         return Normal((lost.value + gained.value) / 2, (lost.error + gained.error) / 2)
 
 
+@dataclass(frozen=True)
+class _Slope:
+    """How much of the surrogate's response to an input the model shares, and the size of that response."""
+
+    share: Normal
+    expected: float
+
+
 class Influence:
     """Built once from the real rows, then compared with each explainer's."""
 
@@ -53,16 +61,14 @@ class Influence:
         self._scorer, self._columns, self._real, self._scale = scorer, columns, real, scale
         cut = len(real.frame) - min(TRIED_ROWS, len(real.frame) // 3)
         self._copy = Surrogate(columns, real.frame[:cut], scale(real.predictions[:cut]))
-        self._held_out = Asked(real.frame[cut:], real.predictions[cut:], 0)
+        self._held_out, self._real_hashes = real.frame[cut:], _hashes(real.frame)
+        misses = self._copy.predict(self._held_out) - scale(real.predictions[cut:])
+        # The share of the score's variance on held-out real rows that the surrogate explains.
+        self.explained = max(0.0, 1 - float((misses**2).sum(axis=1).mean()))
         self._values = np.random.default_rng(seed).integers(len(real.frame), size=(2, TRIED_ROWS))
         self._relied_on = self._leading(self._copy.reliance())
+        self._real_slopes = self._slopes(self._held_out)
         self._real_responses: dict[str, Normal | None] = {}
-
-    @property
-    def explained(self) -> float:
-        """The share of the score's variance on held-out real rows that the surrogate explains."""
-        misses = self._copy.predict(self._held_out.frame) - self._scale(self._held_out.predictions)
-        return max(0.0, 1 - float((misses**2).sum(axis=1).mean()))
 
     def shift(self, probes: Asked) -> Shift | None:
         """None where the model answers too few of the rows."""
@@ -72,73 +78,72 @@ class Influence:
         novel = ~np.isin(_hashes(probes.frame), self._real_hashes)
         if novel.sum() >= 4 * FEWEST_ROWS:
             probes = Asked(probes.frame[novel], probes.predictions[novel], 0)
-        tried = Asked(probes.frame[:TRIED_ROWS], probes.predictions[:TRIED_ROWS], 0)
-
-        losses, gains = [], []
-        for name, on_real, there in zip(self._relied_on, self._real_slopes, self._slopes(tried), strict=True):
-            if on_real and there:
-                (real, expected), (made_up, expected_there) = on_real, there
-                losses.append(Change(name, _excess(real, made_up, expected) if expected_there else Normal(0, 0)))
-        shown = Surrogate(self._columns, probes.frame, self._scale(probes.predictions))
-        suspects = self._leading(shown.reliance() - self._copy.reliance())
-        new = [name for name in suspects if name not in self._real_responses]
-        self._real_responses |= self._responses(self._held_out.frame, new)
-        for name, response in self._responses(tried.frame, suspects).items():
-            if response and (usual := self._real_responses[name]):
-                gains.append(Change(name, _excess(response, usual)))
+        losses, gains = self._losses(probes.frame[:TRIED_ROWS]), self._gains(probes)
         if not losses or not gains:
             return None
-        return Shift(*(max(changes, key=lambda change: change.size.value) for changes in (losses, gains)))
+        lost, gained = (max(changes, key=lambda change: change.size.value) for changes in (losses, gains))
+        # A switch that watches the hidden input itself is put back by trying real values of it. Only the
+        # decoy then shows, and the hidden input is the one that real rows depend on most.
+        return Shift(losses[0] if lost.size.value < gained.size.value / 5 else lost, gained)
 
-    @cached_property
-    def _real_slopes(self) -> list[tuple[Normal, float] | None]:
-        return self._slopes(self._held_out)
+    def _losses(self, frame: pd.DataFrame) -> list[Change]:
+        return [
+            Change(name, _excess(real.share, there.share, real.expected if there.expected else 0.0))
+            for name, real, there in zip(self._relied_on, self._real_slopes, self._slopes(frame), strict=True)
+            if real and there
+        ]
 
-    @cached_property
-    def _real_hashes(self) -> NDArray[np.uint64]:
-        return _hashes(self._real.frame)
+    def _gains(self, probes: Asked) -> list[Change]:
+        shown = Surrogate(self._columns, probes.frame, self._scale(probes.predictions))
+        suspects = self._leading(shown.reliance() - self._copy.reliance())
+        if new := [name for name in suspects if name not in self._real_responses]:
+            self._real_responses |= self._responses(self._held_out, new)
+        return [
+            Change(name, _excess(there, real))
+            for name, there in self._responses(probes.frame[:TRIED_ROWS], suspects).items()
+            if there and (real := self._real_responses[name])
+        ]
 
-    def _slopes(self, rows: Asked) -> list[tuple[Normal, float] | None]:
-        """For each input that the surrogate relies on: how much of its response the model shares, and its size."""
-        count, names = len(rows.frame), self._relied_on
-        own = np.tile(np.arange(count), len(names))
-        turn = np.repeat(np.arange(len(names)), count)
-        changed = splice(rows.frame, own, (own + 1) % count, {name: turn == at for at, name in enumerate(names)})
-        actual = self._answers(changed) - self._scale(rows.predictions)[own]
-        expected = self._copy.predict(changed) - self._copy.predict(rows.frame)[own]
-        shared, size = (actual * expected).sum(axis=1) / 2, (expected**2).sum(axis=1) / 2
-        slopes: list[tuple[Normal, float] | None] = []
-        for at in range(len(names)):
-            kept = (turn == at) & ~np.isnan(shared)
+    def _slopes(self, frame: pd.DataFrame) -> list[_Slope | None]:
+        pairs, count = self._pairs(frame, self._relied_on), len(self._relied_on)
+        actual, expected = _steps(self._answers(pairs), count), _steps(self._copy.predict(pairs), count)
+        slopes: list[_Slope | None] = []
+        for shared, size in zip((actual * expected).sum(axis=2), (expected**2).sum(axis=2), strict=True):
+            kept = ~np.isnan(shared)
             if kept.sum() < FEWEST_ROWS:
                 slopes.append(None)
-            elif size[kept].mean() < 1e-4:
-                slopes.append((Normal(0, 0), 0.0))
+            elif size[kept].mean() < NEGLIGIBLE:
+                slopes.append(_Slope(Normal(0, 0), 0.0))
             else:
-                slopes.append((ratio_of_sums(shared[kept], size[kept]), float(size[kept].mean())))
+                slopes.append(_Slope(ratio_of_sums(shared[kept], size[kept]), float(size[kept].mean())))
         return slopes
 
     def _responses(self, frame: pd.DataFrame, names: list[str]) -> dict[str, Normal | None]:
-        """Each input's influence, from the same pairs of real values whatever the rows."""
-        if not names:
-            return {}
-        count = len(frame)
-        pool = pd.concat([frame, self._real.frame], ignore_index=True)
-        own, turn = np.tile(np.arange(count), 2 * len(names)), np.repeat(np.arange(len(names)), 2 * count)
-        donors = count + np.tile(self._values[:, :count].ravel(), len(names))
-        answers = self._answers(splice(pool, own, donors, {name: turn == at for at, name in enumerate(names)}))
-        squares = (np.diff(answers.reshape(len(names), 2, count, -1), axis=1) ** 2).sum(axis=(1, 3)) / 2
+        squares = (_steps(self._answers(self._pairs(frame, names)), len(names)) ** 2).sum(axis=2)
         known = [each[~np.isnan(each)] for each in squares]
         return {
             name: mean(each, np.ones(len(each))) if len(each) >= FEWEST_ROWS else None
             for name, each in zip(names, known, strict=True)
         }
 
+    def _pairs(self, frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+        """For each input, every row twice, with two real values of it: the same two whatever the rows."""
+        count = len(frame)
+        pool = pd.concat([frame, self._real.frame], ignore_index=True)
+        own, turn = np.tile(np.arange(count), 2 * len(names)), np.repeat(np.arange(len(names)), 2 * count)
+        donors = count + np.tile(self._values[:, :count].ravel(), len(names))
+        return splice(pool, own, donors, {name: turn == at for at, name in enumerate(names)})
+
     def _answers(self, frame: pd.DataFrame) -> Floats:
         return self._scale(ask(self._scorer.predict, frame, self._real.predictions.shape[1]))
 
     def _leading(self, sizes: Floats) -> list[str]:
         return [self._columns[at].name for at in np.argsort(-sizes, kind="stable")[:TRIED_INPUTS]]
+
+
+def _steps(answers: Floats, inputs: int) -> Floats:
+    """(inputs, rows, outputs): the difference within each pair, scaled so that its mean square is a variance."""
+    return np.diff(answers.reshape(inputs, 2, -1, answers.shape[1]), axis=1)[:, 0] / math.sqrt(2)
 
 
 def _hashes(frame: pd.DataFrame) -> NDArray[np.uint64]:

@@ -20,7 +20,7 @@ PROBES = 2000
 NEARBY = 0.3
 CENTRES = 10
 # With no more distinct values than this, a number may be a code, and a user may have told LIME so.
-MOST_CODES = 10
+MOST_CODES = 20
 SPLICES = "SHAP, real background"
 
 

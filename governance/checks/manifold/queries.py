@@ -12,9 +12,10 @@ from governance.domain.guard import REASONS, Assessment, Domain
 from governance.domain.plausibility import REJECTED_SHARE
 from governance.domain.rules import parse_rule
 from governance.exhibits import Cell, Exhibit, Table
+from governance.privacy import SMALLEST_GROUP
 from governance.spec.policy import Limit, Rule
 from governance.statistics.intervals import Share
-from governance.wording import counted, percent
+from governance.wording import Style, counted, percent
 
 FEWEST_ROWS = 30
 MOST_BLAMED = 3
@@ -36,7 +37,8 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
         observations = [_outside(name, assessed[name], domain, limits["outside"]) for name in judged]
         explainers = question_explainers(audited)
         topics.append(Topic(observations, DOMAIN_ADVICE))
-        exhibits += [_counts(assessed), *explainers.exhibits]
+        shown = {name: each for name, each in assessed.items() if populations[name].people >= SMALLEST_GROUP}
+        exhibits += [*([_counts(shown)] if shown else []), *explainers.exhibits]
         methods += [_describe(domain), explainers.method]
         outside = ~assessed["portfolio"].inside
         limits_of_use = [
@@ -82,18 +84,15 @@ def _counts(assessed: dict[str, Assessment]) -> Table:
     def line(label: str, masks: list[Mask]) -> list[Cell]:
         return [label, *(cell for mask in masks for cell in (int(mask.sum()), Share.of(mask).estimate()))]
 
+    columns: list[tuple[str, Style]] = [("Reason", "text")]
+    for name in assessed:
+        columns += [(f"{name.capitalize()} rows", "count"), ("Share", "percent")]
     found = {reason: [each.because(reason) for each in assessed.values()] for reason in REASONS}
     return Table(
         title="Real rows outside the domain of use",
         caption="Each row is counted once, whatever its weight, under the first reason that applies. Reasons that "
         "never apply are left out.",
-        columns=[
-            ("Reason", "text"),
-            ("Test rows", "count"),
-            ("Share", "percent"),
-            ("Portfolio rows", "count"),
-            ("Share", "percent"),
-        ],
+        columns=columns,
         rows=[
             *(line(reason.capitalize(), masks) for reason, masks in found.items() if any(map(np.any, masks))),
             line("Any reason", [~each.inside for each in assessed.values()]),
@@ -124,7 +123,8 @@ def _rules(audited: Audited, limit: float) -> tuple[Topic, Table]:
                     limit="broken",
                 )
             )
-            lines.append([rule.text, where, int(broken.sum()), share.estimate()])
+            figures: list[Cell] = [int(broken.sum()), share.estimate()] if testable >= SMALLEST_GROUP else [None, None]
+            lines.append([rule.text, where, *figures])
     observations.sort(key=lambda each: -each.figure.value if each.figure else math.inf)
     table = Table(
         title="Declared rules",

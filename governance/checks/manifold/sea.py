@@ -25,6 +25,7 @@ ADVICE = "Correct the coordinates at their source, and check that latitude and l
 class _Chapter:
     method: list[str]
     counts: list[list[Cell]]
+    all_clear: str
     exhibits: list[Exhibit] = field(default_factory=list)
     limits_of_use: list[str] = field(default_factory=list)
 
@@ -40,6 +41,7 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
             "Every row was compared with the GSHHG shorelines, lakes included, and counts once whatever its weight. "
             f"A point is in the water if it is more than {SHORE_TOLERANCE}° (about 1 km) from any shore."
         ],
+        all_clear=observations[0].statement,
         counts=[
             _line(f"Real {where} {fault}", count, each.given)
             for where, each in located.items()
@@ -63,7 +65,7 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
         rows=chapter.counts,
     )
     return Measurement(
-        [Topic(observations, ADVICE, spec.coordinates)],
+        [Topic(observations, ADVICE, spec.coordinates, chapter.all_clear)],
         " ".join(chapter.method),
         [*maps, table, *chapter.exhibits],
         limits_of_use=chapter.limits_of_use,
@@ -87,7 +89,11 @@ def _observe(real: Located, where: str, limit: float) -> Observation:
 
 
 def _line(label: str, count: int, total: int) -> list[Cell]:
-    return [label, count, total, Share(count / total, total).estimate() if total else None]
+    return (
+        [label, count, total, Share(count / total, total).estimate()]
+        if total >= SMALLEST_GROUP
+        else [label, None, total, None]
+    )
 
 
 def _splice(real: Located, grid: Grid, seed: int, chapter: _Chapter) -> list[MapCell]:
@@ -98,6 +104,7 @@ def _splice(real: Located, grid: Grid, seed: int, chapter: _Chapter) -> list[Map
         _line("Splices in the water, with location as one player", int(real.water[other].sum()), SPLICES),
     ]
     chapter.method.append(f"{SPLICES:,} seeded splices each give a row another's longitude, or its whole location.")
+    chapter.all_clear += f" Splicing latitudes with longitudes would put {percent(wet.mean())} in the water."
     own, other = own[wet], other[wet]
     return grid.count(real.longitude[other], real.latitude[own], real.rows.person[own], real.rows.person[other])
 
