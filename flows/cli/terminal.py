@@ -61,13 +61,23 @@ class Terminal:
         out.print(f"\n{model.name}: card {evidence.card_version}, model version {model.version}", style="bold")
         verdict = (f"Verdict: {evidence.verdict}", f"bold {_COLOURS[evidence.verdict]}")
         out.print(Text.assemble(verdict, f". {verdict_sentence(evidence)}\n"))
+        figures = (f"{each.label} {each.figure.worded(each.style)}" for each in evidence.headlines[:1])
+        out.print(*(f"On the test rows: {figure}\n" for figure in figures))
         findings = Table.grid(padding=(0, 2))
         findings.add_column(no_wrap=True)
-        findings.add_column(no_wrap=True)
         findings.add_column(overflow="fold")
-        for each in evidence.findings:
-            status = Text(each.status.replace("not_applicable", "n/a"), style=_COLOURS.get(each.status, "dim"))
-            findings.add_row(status, each.code, Text(each.message, style="" if each.advice else "dim"))
+        shown = [each for each in evidence.findings if each.status not in ("pass", "not_applicable")]
+        for each in shown:
+            findings.add_row(
+                Text(each.status, style=_COLOURS[each.status]), Text.assemble((each.code, "bold"), "\n", each.message)
+            )
+        listed = {each.code for each in shown}
+        for status, word in (("pass", "pass"), ("not_applicable", "n/a")):
+            if codes := dict.fromkeys(
+                each.code for each in evidence.findings if each.status == status and each.code not in listed
+            ):
+                findings.add_row(Text(word, style=_COLOURS.get(status, "dim")), Text(", ".join(codes), style="dim"))
+                listed.update(codes)
         out.print(findings)
         out.print()
         for caveat in evidence.caveats:

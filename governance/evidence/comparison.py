@@ -103,8 +103,8 @@ def _model(before: Evidence, after: Evidence) -> Iterator[Change]:
     yield from _moved("model", "Model version", *versions)
     yield from _moved("model", "Task", old.task, new.task)
     yield from _moved("model", "Library", old.library or "none", new.library or "none")
-    yield from _moved("model", "Score", old.score.text.rstrip("."), new.score.text.rstrip("."))
-    yield from _moved("model", "Decision rule", old.rule.text.rstrip("."), new.rule.text.rstrip("."))
+    yield from _moved("model", "Score", *(f"“{each.score.text.rstrip('.')}”" for each in (old, new)))
+    yield from _moved("model", "Decision rule", *(f"“{each.rule.text.rstrip('.')}”" for each in (old, new)))
     yield from _sets("model", "Inputs", set(old.features), set(new.features))
     if old.library == new.library:
         for name in sorted(old.parameters.keys() | new.parameters.keys()):

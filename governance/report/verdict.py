@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from governance.checks.findings import Status
+from governance.checks.findings import Finding, Status
 from governance.evidence.document import Evidence
 from governance.wording import counted, listed
 
@@ -18,6 +18,33 @@ _NOUNS: dict[Status, str] = {
     "warn": "warning",
     "inconclusive": "inconclusive result",
 }
+
+
+# What a board asks first. These fill page one where there are few alarms.
+_FIRST_QUESTIONS = ("performance.discrimination", "fairness.disparity", "performance.calibration")
+
+
+def needs_attention(evidence: Evidence) -> list[Finding]:
+    """The findings that decide the verdict, the worst first."""
+    return [
+        each
+        for each in evidence.findings
+        if each.status in ("error", "fail", "warn")
+        or (each.status == "inconclusive" and evidence.policy.rules[each.code].required)
+    ]
+
+
+def main_findings(evidence: Evidence) -> list[Finding]:
+    """Each check's worst finding before any check's second, then the answers to the first questions."""
+    pressing, seen = needs_attention(evidence), Counter[str]()
+
+    def turn(finding: Finding) -> int:
+        seen[finding.code] += 1
+        return seen[finding.code]
+
+    pressing.sort(key=turn)
+    answers = (next((each for each in evidence.findings if each.code == code), None) for code in _FIRST_QUESTIONS)
+    return pressing + [each for each in answers if each and each.code not in seen]
 
 
 def verdict_sentence(evidence: Evidence) -> str:
