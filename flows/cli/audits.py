@@ -22,11 +22,12 @@ def demo(workspace: WorkspaceOption = None, as_json: JsonOption = False, debug: 
 
 
 def init(
-    data: Annotated[Path, typer.Argument(help="A CSV or Parquet file.")],
+    data: Annotated[Path, typer.Argument(help="A CSV, Excel, Parquet or SAS file.")],
     target: Annotated[str, typer.Option(metavar="COLUMN", help="The column that the model predicts.")],
     out: Annotated[Path, typer.Option(metavar="FILE", help="The audit file to write.")] = Path("audit.yaml"),
     columns: Annotated[str | None, typer.Option(help="Comma-separated names, for a file with no header line.")] = None,
     decimal: Annotated[str | None, typer.Option(help="The decimal mark, where the file is ambiguous.")] = None,
+    sheet: Annotated[str | None, typer.Option(help="The sheet, in a workbook with several tables.")] = None,
     encoding: Annotated[str | None, typer.Option(help="The file's encoding, if it is not UTF-8.")] = None,
     workspace: WorkspaceOption = None,
     as_json: JsonOption = False,
@@ -40,6 +41,7 @@ def init(
             "columns": columns and [name.strip() for name in columns.split(",")],
             "decimal": decimal,
             "encoding": encoding,
+            "sheet": sheet,
         }
         guesses = write_draft(data, target, out, {key: value for key, value in form.items() if value})
         terminal.report_draft(out, guesses)

@@ -10,14 +10,14 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.csv
 
+from governance.data.header import SEARCHED_LINES, header_fit, skipped_note
+from governance.data.packed import opened, require_narrow
 from governance.errors import InputError
-from governance.labels import name_key
 from governance.spec.audit import Format
-from governance.wording import counted
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "vertical bars"}
-# Exports put titles or a second header above the names, but never more than a few lines.
-HEADER_SEARCH_LINES = 20
+# Enough for the names of as many columns as are allowed.
+_HEAD = 2_000_000
 
 
 def read_delimited(
@@ -28,23 +28,22 @@ def read_delimited(
     if form.comment:
         text = re.sub(rf"(?m)^{re.escape(form.comment)}.*\n?", "", text)
     text = text.lstrip("\n")
-    lines = list(islice(io.StringIO(text[:1_000_000]), HEADER_SEARCH_LINES))
+    lines = list(islice(io.StringIO(text[:_HEAD]), SEARCHED_LINES))
     if not lines:
         raise InputError(f"{path}: the file is empty. Export the table again.")
     line, separator = _find_header(lines, form, expected)
     skipped = 0 if form.columns else line + 1
     names = form.columns or _fields(lines[line], separator)
-    notes = [f"Fields are separated by {SEPARATORS.get(separator, repr(separator))}."]
-    if skipped > 1:
-        notes.append(f"{counted(line, 'line')} above the column names skipped.")
+    require_narrow(path, len(names))
+    notes = [f"Fields are separated by {SEPARATORS.get(separator, repr(separator))}.", *skipped_note(line)]
     body = text[sum(map(len, lines[:skipped])) :]
     return names, _columns(path, body, len(names), separator, skipped), notes
 
 
 def _decode(path: Path, encoding: str) -> str:
     try:
-        with pa.input_stream(str(path), compression="detect") as stream:
-            text = io.TextIOWrapper(io.BytesIO(stream.read()), encoding=encoding).read()
+        with opened(path) as stream:
+            text = io.TextIOWrapper(stream, encoding=encoding).read()
     except UnicodeError:
         raise InputError(
             f"{path}: not {encoding} text. Save it as a UTF-8 CSV or as Parquet, "
@@ -56,17 +55,19 @@ def _decode(path: Path, encoding: str) -> str:
 
 
 def _fields(line: str, separator: str) -> list[str]:
-    return next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), [])
+    try:
+        return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    except csv.Error:
+        # One field of more than 128 KB: this is not the separator.
+        return [""]
 
 
 def _find_header(lines: list[str], form: Format, expected: Collection[str]) -> tuple[int, str]:
     """The line and separator that show most of the columns that the audit needs, then most fields."""
-    wanted = {name_key(name) for name in expected}
 
     def fit(candidate: tuple[int, str]) -> tuple[int, int]:
-        fields = _fields(lines[candidate[0]], candidate[1])
-        found = len(wanted & {name_key(field) for field in fields})
-        return found, len(fields) if found or candidate[0] == 0 else 0
+        line, separator = candidate
+        return header_fit(_fields(lines[line], separator), line, expected)
 
     separators = [form.separator] if form.separator else list(SEPARATORS)
     searched = 1 if form.columns else len(lines)

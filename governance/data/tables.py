@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,13 +12,21 @@ import pyarrow.parquet
 
 from governance.data.delimited import read_delimited
 from governance.data.numbers import read_numbers
+from governance.data.packed import UNPACKING_ERRORS, require_narrow
+from governance.data.workbooks import read_workbook
 from governance.errors import InputError
 from governance.labels import MISSING_MARKERS, label_text, map_distinct, name_key
 from governance.records import Record, file_digest
 from governance.spec.audit import Format
 from governance.wording import counted, listed
 
-_UNSUPPORTED = {".xlsx", ".xls", ".ods", ".sas7bdat", ".zip", ".json"}
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_PARQUET = (".parquet", ".pq")
+_SAS = (".sas7bdat", ".xpt")
+
+
+# The names, the columns, and notes on how the file was read.
+Columns = tuple[list[str], list[Any], list[str]]
 
 
 class Source(Record):
@@ -45,19 +54,17 @@ def read_table(
     text: Collection[str] = (),
     numeric: Collection[str] = (),
 ) -> Table:
-    """Read CSV (also gzipped) or Parquet.
+    """Read CSV or TSV (also gzipped or zipped), Excel, Parquet or SAS.
 
     Columns take the spelling that they have in `expected`. Those in `text` are never read as numbers,
     and those in `numeric` have to be numbers.
     """
     if not path.is_file():
         raise InputError(f"{path}: no such file. Correct the path in the audit file, or pass --data.")
-    if path.suffix.lower() in _UNSUPPORTED:
-        raise InputError(f"{path}: {path.suffix} files cannot be read. Save the table as CSV or Parquet.")
-    is_parquet = path.suffix.lower() in (".parquet", ".pq")
+    states_types = path.suffix.lower() in _PARQUET + _SAS
     try:
-        names, arrays, notes = _read_parquet(path) if is_parquet else read_delimited(path, form, expected)
-    except (OSError, pa.ArrowException) as error:
+        names, arrays, notes = _read_columns(path, form, expected)
+    except (OSError, pa.ArrowException, *UNPACKING_ERRORS) as error:
         cause = "permission is denied" if isinstance(error, PermissionError) else "it is damaged or cut short"
         raise InputError(f"{path}: cannot be read: {cause}. Check the file, or export it again.") from None
 
@@ -70,11 +77,11 @@ def read_table(
     for name in frame.columns.intersection(list(text)):
         if pd.api.types.is_float_dtype(frame[name]):
             frame[name] = map_distinct(frame[name], label_text).astype("str")
-    # Parquet states its types, so its text stays text unless the audit needs numbers.
+    # Parquet and SAS state their types, so their text stays text unless the audit needs numbers.
     unsettled = {
         name: frame[name]
         for name in frame.columns
-        if is_text(frame[name]) and name not in text and (name in numeric or not is_parquet)
+        if is_text(frame[name]) and name not in text and (name in numeric or not states_types)
     }
     numbers, number_notes = read_numbers(path, unsettled, form.decimal, numeric)
     frame = pd.DataFrame({name: numbers.get(name, frame[name]) for name in frame.columns})
@@ -90,8 +97,30 @@ def is_numeric(column: pd.Series) -> bool:
     return pd.api.types.is_numeric_dtype(column)
 
 
-def _read_parquet(path: Path) -> tuple[list[str], list[pa.ChunkedArray], list[str]]:
-    table = pyarrow.parquet.ParquetFile(path).read()
+def _read_columns(path: Path, form: Format, expected: Collection[str]) -> Columns:
+    suffix = path.suffix.lower()
+    if suffix in _WORKBOOKS:
+        return read_workbook(path, form, expected)
+    if suffix in _SAS:
+        return _read_sas(path, form)
+    return _read_parquet(path) if suffix in _PARQUET else read_delimited(path, form, expected)
+
+
+def _read_sas(path: Path, form: Format) -> Columns:
+    try:
+        table = pa.Table.from_pandas(pd.read_sas(path, encoding=form.encoding), preserve_index=False)
+    except (ValueError, LookupError):
+        raise InputError(
+            f"{path}: not a SAS file in {form.encoding}. Set 'data.format.encoding' (such as cp1252), or export a CSV."
+        ) from None
+    require_narrow(path, table.num_columns)
+    return table.column_names, table.columns, ["Read as a SAS data set."]
+
+
+def _read_parquet(path: Path) -> Columns:
+    file = pyarrow.parquet.ParquetFile(path)
+    require_narrow(path, file.metadata.num_columns)
+    table = file.read()
     # pandas stores a nameless index as a column; it is not part of the user's data.
     table = table.select([i for i, name in enumerate(table.column_names) if not name.startswith("__index_level_")])
     if nested := [field.name for field in table.schema if pa.types.is_nested(field.type)]:

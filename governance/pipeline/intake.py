@@ -99,10 +99,13 @@ def _bring(
     if model is not None:
         return sources.from_python(model)
     if spec.model.path:
-        return sources.from_file(spec.model.path, trust_code=trust_code)
+        return sources.with_missing_marker(
+            sources.from_file(spec.model.path, trust_code=trust_code), spec.model.missing
+        )
     if spec.model.uri:
         # MLflow takes seconds to import, and most bad input can be refused without it.
         from governance.registry.fetching import fetch_model
 
-        return fetch_model(spec.model.uri, workspace, folder, trust_code=trust_code)
+        fetched = fetch_model(spec.model.uri, workspace, folder, trust_code=trust_code)
+        return sources.with_missing_marker(fetched, spec.model.missing)
     return None

@@ -105,7 +105,7 @@ def _describe(audited: Audited, scorer: Scorer, model_file: Path) -> None:
 
 def _distributions(library: str) -> list[str]:
     if library == "scikit-learn":
-        return ["scikit-learn", "skops", "treelite"]
+        return ["scikit-learn", "skops"]
     return packages_distributions()[library][:1] if library == "xgboost" else [library]
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from governance import limits
 from governance.data.dataset import Dataset
 from governance.data.target import Target
 from governance.errors import InputError
@@ -45,6 +46,10 @@ class Brought:
 
 
 def from_file(path: Path, *, trust_code: bool) -> Brought:
+    if path.is_file() and path.stat().st_size > limits.MODEL_BYTES:
+        raise InputError(
+            f"{path} is larger than {limits.MODEL_BYTES // 10**9} GB, so it is hardly a model. Check the path."
+        )
     model = load_model(path, trust_code=trust_code)
     return Brought(model, "file", f"Trained elsewhere, and read from {path.name} (SHA-256 {file_digest(path)}).")
 
@@ -52,6 +57,18 @@ def from_file(path: Path, *, trust_code: bool) -> Brought:
 def from_python(fitted: object) -> Brought:
     name = getattr(fitted, "__qualname__", type(fitted).__name__)
     return Brought(adapt(fitted), "python", f"Trained elsewhere, and passed to the audit in Python as {name}.")
+
+
+def with_missing_marker(brought: Brought, marker: float | None) -> Brought:
+    if marker is None:
+        return brought
+    if brought.model.library != "xgboost" or brought.scorer:
+        raise InputError("'model.missing' only applies to an XGBoost model that was trained elsewhere. Remove it.")
+    from governance.models.xgboost_model import MISSING_ATTRIBUTE
+
+    brought.model.fitted.set_attr(**{MISSING_ATTRIBUTE: repr(marker)})
+    description = f"{brought.description} It treats {marker:g} as missing."
+    return replace(brought, model=adapt(brought.model.fitted), description=description)
 
 
 def serve_trained(dataset: Dataset, spec: AuditSpec) -> ServedModel:

@@ -35,6 +35,7 @@ class Format(Section):
     missing: Names = []
     day_first: bool | None = None
     date: str | None = None
+    sheet: Text | None = None
 
 
 class Data(Section):
@@ -63,6 +64,8 @@ class ModelSource(Section):
     path: Path | None = None
     uri: str | None = None
     score: Text | None = None
+    # XGBoost's files do not keep the number that a model was told to treat as missing.
+    missing: float | None = None
 
     @property
     def trainer(self) -> str | None:
@@ -74,6 +77,8 @@ class ModelSource(Section):
         given = [key for key in ("train", "path", "uri", "score") if getattr(self, key)]
         if len(given) > 1:
             raise ValueError(f"'{given[0]}' and '{given[1]}' are both set. Keep one")
+        if self.missing is not None and not (self.path or self.uri):
+            raise ValueError("'missing' only applies to an XGBoost model from 'path' or 'uri'. Remove it")
         if self.params and not self.trainer:
             raise ValueError(f"'params' only applies to 'train', not to '{given[0]}'. Remove it")
         return self

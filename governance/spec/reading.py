@@ -8,9 +8,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
+from governance import limits
 from governance.errors import InputError, suggest
-
-LARGEST_FILE = 1_000_000
 
 
 class Section(BaseModel):
@@ -38,7 +37,7 @@ S = TypeVar("S", bound=Section)
 
 def read_section(path: Path, section: type[S]) -> S:
     try:
-        return section.model_validate(_read_yaml(path))
+        return section.model_validate(_modest(_read_yaml(path), path))
     except ValidationError as error:
         raise InputError(f"{path}: {_describe(error)}") from None
 
@@ -46,7 +45,7 @@ def read_section(path: Path, section: type[S]) -> S:
 def _read_yaml(path: Path) -> object:
     if not path.is_file():
         raise InputError(f"{path}: no such file. Check the path, or write an audit file with `governance init`.")
-    if path.stat().st_size > LARGEST_FILE:
+    if path.stat().st_size > limits.SETTINGS_BYTES:
         raise InputError(f"{path}: larger than 1 MB, so it is not a settings file. Check the path.")
     try:
         # YAML 1.2 keeps `no` and `yes` as text, and refuses a key that is given twice.
@@ -57,8 +56,24 @@ def _read_yaml(path: Path) -> object:
             f"{path}{line}: not valid YAML: {error.problem}. "
             "Indent with spaces, give each key once, and quote text that holds ':', '>' or '#'."
         ) from None
-    except (YAMLError, ValueError, RecursionError):
+    except (YAMLError, ValueError, TypeError, AssertionError, RecursionError):
         raise InputError(f"{path}: not readable as YAML. Save it as UTF-8 text, and check its dates.") from None
+
+
+def _modest(settings: object, path: Path) -> object:
+    """A few lines of YAML aliases can stand for billions of values, or for a loop."""
+    pending, seen = [(settings, 0)], 0
+    while pending:
+        value, depth = pending.pop()
+        items = value.values() if isinstance(value, Mapping) else value if isinstance(value, list) else ()
+        pending += [(item, depth + 1) for item in items]
+        seen += len(items)
+        if depth > limits.SETTINGS_DEPTH or seen > limits.SETTINGS_VALUES:
+            raise InputError(
+                f"{path}: nested more than {limits.SETTINGS_DEPTH} deep, or over {limits.SETTINGS_VALUES:,} values "
+                "with its aliases written out. Simplify it."
+            )
+    return settings
 
 
 def _describe(error: ValidationError) -> str:

@@ -1,4 +1,5 @@
 import gzip
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -113,3 +114,38 @@ def test_an_unclear_file_is_refused_without_quoting_it(tmp_path, content, messag
 def test_a_damaged_parquet_file_is_bad_input(tmp_path):
     with pytest.raises(InputError, match="damaged or cut short"):
         read(tmp_path, pd.DataFrame({"y": [1]}).to_parquet()[:-9], "table.parquet")
+
+
+def test_a_zipped_table_and_a_workbook_equal_the_clean_file(tmp_path):
+    clean = read(tmp_path, CLEAN).frame
+    with zipfile.ZipFile(tmp_path / "table.zip", "w") as archive:
+        archive.writestr("export/table.csv", CLEAN)
+        archive.writestr("__MACOSX/._table.csv", "")
+    with pd.ExcelWriter(tmp_path / "table.xlsx") as workbook:
+        pd.DataFrame({"Notes": ["Exported in March"]}).to_excel(workbook, sheet_name="About")
+        clean.to_excel(workbook, sheet_name="Loans", index=False, startrow=2)
+    for name in ("table.zip", "table.xlsx"):
+        pd.testing.assert_frame_equal(read_table(tmp_path / name, Format(), expected=["y"]).frame, clean)
+    with pytest.raises(InputError, match=r"data\.format\.sheet"):
+        read_table(tmp_path / "table.xlsx", Format(), expected=["absent"])
+
+
+@pytest.mark.parametrize("name", ["t.xlsx", "t.zip", "t.csv.gz", "t.sas7bdat"])
+def test_a_file_that_is_not_what_its_name_says_is_bad_input(tmp_path, name):
+    with pytest.raises(InputError, match=name):
+        read(tmp_path, CLEAN * 50, name)
+
+
+@pytest.mark.parametrize(
+    ("files", "target"),
+    [
+        (["credit.csv", "credit-two-headers.csv", "credit-two-headers.xlsx"], "default_payment_next_month"),
+        (["hmeq.csv", "hmeq.sas7bdat"], "BAD"),
+    ],
+)
+def test_the_public_tables_read_the_same_in_every_form(shared, files, target):
+    first, *others = (
+        read_table(next(shared.glob(f"data/*/{name}")), Format(), expected=[target]).frame for name in files
+    )
+    for other in others:
+        pd.testing.assert_frame_equal(other, first, check_dtype=False, rtol=1e-9)

@@ -89,6 +89,14 @@ def test_a_dear_function_is_explained_on_a_sample_within_the_budget(tmp_path):
     assert [each.status for each in analysed.judge(*EXPLANATION).findings] == ["pass", "pass"]
 
 
+def test_xgboosts_marker_for_missing_values_can_be_declared(tmp_path):
+    rows = FRAME[["debt", "months late"]]
+    model = xgboost.XGBClassifier(n_estimators=10, missing=1).fit(rows, FRAME.default)
+    model.save_model(tmp_path / "model.json")
+    scores = analyse(tmp_path, FRAME, model={"path": "model.json", "missing": 1}).audited.scores
+    assert scores.portfolio.score == pytest.approx(model.predict_proba(rows)[:, 1])
+
+
 def test_a_pickle_is_opened_only_with_trust(tmp_path):
     (tmp_path / "model.json").write_bytes(pickle.dumps(pipeline(LogisticRegression()).fit(INPUTS, FRAME.default)))
     audit_file = write_audit(tmp_path, FRAME, model={"path": "model.json"})

@@ -1,7 +1,10 @@
+import random
+
 import pytest
 
 from governance.errors import InputError
 from governance.spec.audit import read_audit
+from tests.support import ROOT
 
 MINIMAL = "name: loans\ntask: binary\ndata: {path: loans.csv, target: default}\n"
 
@@ -57,3 +60,20 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path, encoding):
 def test_mistakes_name_the_key(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, text)
+
+
+def test_a_garbled_audit_file_is_read_or_refused_but_never_crashes(tmp_path):
+    text, chance = (ROOT / "examples" / "adult.yaml").read_text(), random.Random(0)
+    refused = 0
+    for _ in range(150):
+        at = chance.randrange(len(text))
+        try:
+            read(
+                tmp_path,
+                text[:at]
+                + chance.choice([*":[]{}&*!|>%@`'\"\t\n?-,\0", "", "? [", "<<: "])
+                + text[at + chance.randrange(9) :],
+            )
+        except InputError:
+            refused += 1
+    assert 30 < refused < 150

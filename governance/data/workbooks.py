@@ -1,0 +1,61 @@
+"""Read one sheet of an Excel workbook."""
+
+import zipfile
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from python_calamine import CalamineError, CalamineWorkbook
+
+from governance.data.header import SEARCHED_LINES, header_fit, skipped_note
+from governance.data.packed import require_modest, require_narrow
+from governance.errors import InputError, suggest
+from governance.labels import label_text
+from governance.spec.audit import Format
+from governance.wording import listed
+
+
+def read_workbook(path: Path, form: Format, expected: Collection[str]) -> tuple[list[str], list[pa.Array], list[str]]:
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            require_modest(path, sum(each.file_size for each in archive.infolist()))
+    try:
+        with CalamineWorkbook.from_path(path) as workbook:
+            names = workbook.sheet_names
+            if form.sheet and form.sheet not in names:
+                raise InputError(f"{path} has no sheet '{form.sheet}'.{suggest(form.sheet, names)}")
+            sheets = {name: workbook.get_sheet_by_name(name) for name in ([form.sheet] if form.sheet else names)}
+    except CalamineError:
+        raise InputError(f"{path}: not a readable workbook. Remove any password, or save it as CSV.") from None
+
+    fits = {}
+    for name, sheet in sheets.items():
+        require_narrow(path, sheet.width)
+        lines = enumerate(sheet.to_python(nrows=1 if form.columns else SEARCHED_LINES))
+        if scores := [(header_fit(row, line, expected), -line) for line, row in lines]:
+            fits[name] = max(scores)
+    if not fits:
+        raise InputError(f"{path}: the workbook is empty. Export the table again.")
+    most = max(found for (found, _), _ in fits.values())
+    likely = [name for name, ((found, _), _) in fits.items() if found == most]
+    if len(likely) > 1:
+        raise InputError(f"{path}: the table could be on sheet {listed(likely)}. Set 'data.format.sheet'.")
+
+    rows, line = sheets[likely[0]].to_python(), -fits[likely[0]][1]
+    header = form.columns or [label_text(cell) for cell in rows[line]]
+    if len(header) != len(rows[0]):
+        raise InputError(f"{path} has {len(rows[0])} columns, but 'data.format.columns' names {len(header)}.")
+    body = rows if form.columns else rows[line + 1 :]
+    columns = [_column([row[position] for row in body]) for position in range(len(header))]
+    return header, columns, [f"Read from the sheet “{likely[0]}”.", *skipped_note(line)]
+
+
+def _column(cells: Sequence[Any]) -> pa.Array:
+    """Numbers if every cell is one. Otherwise text, which is then read as a CSV's would be."""
+    if not all(cell == "" or isinstance(cell, int | float) for cell in cells):
+        return pa.array([label_text(cell) for cell in cells], pa.string())
+    numbers = pa.array([None if cell == "" else float(cell) for cell in cells], pa.float64())
+    # A workbook keeps every number as a float.
+    whole = all(cell == "" or (cell % 1 == 0 and abs(cell) < 2**53) for cell in cells)
+    return numbers.cast(pa.int64()) if whole else numbers
