@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from governance import environment
 from governance.errors import SetupError
 from governance.workspace import Workspace
 
@@ -86,6 +87,7 @@ def _serve(listener: int, workspace: Workspace) -> None:
 
     threading.Thread(target=exit_with_parent, daemon=True).start()
 
+    environment.collect_rarely()
     import uvicorn
     from prefect.server.api.server import create_app
 

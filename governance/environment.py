@@ -1,5 +1,6 @@
 """Settings that must be in the environment before Prefect, MLflow or an OpenMP library is imported."""
 
+import gc
 import os
 
 # Not overridable: a leftover shell setting must never make an audit call home.
@@ -11,6 +12,12 @@ OFFLINE = {
     "MLFLOW_MODEL_CATALOG_URI": "",
     "MLFLOW_SKIP_PIP_REQUIREMENTS_CHECK": "true",
 }
+
+
+def collect_rarely() -> None:
+    """For processes of our own. Imports and page layout make millions of objects that live to the end, and
+    looking through them for garbage at Python's usual pace costs a third of the time."""
+    gc.set_threshold(500_000, 20, 20)
 
 
 def prepare() -> None:

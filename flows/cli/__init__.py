@@ -1,6 +1,10 @@
 """The `governance` command. Commands import what they need when they run, so that help comes at once."""
 
+import gc
+
 import typer
+
+from governance import environment
 
 from . import audits, records, scoring
 
@@ -28,4 +32,9 @@ for command in (
 
 
 def main() -> None:
-    app()
+    environment.collect_rarely()
+    try:
+        app()
+    finally:
+        # Spares the last search for garbage, just before the system frees everything anyway.
+        gc.freeze()

@@ -98,7 +98,8 @@ def _finding(code: str, topic: Topic, adjusted: dict[int, float], policy: Policy
     elif status == "inconclusive":
         advice = "Audit more rows to settle this."
         if first.enough_data:
-            message += " With this many rows, that could be chance."
+            doubtful, unjudged = ([each for each in deciding if each.enough_data == side] for side in (True, False))
+            message = f"{_joined(doubtful)} With this many rows, that could be chance. {_joined(unjudged)}".strip()
     return Finding(
         code=code,
         status=status,

@@ -25,7 +25,10 @@ def read_workbook(path: Path, form: Format, expected: Collection[str]) -> tuple[
             names = workbook.sheet_names
             if form.sheet and form.sheet not in names:
                 raise InputError(f"{path} has no sheet '{form.sheet}'.{suggest(form.sheet, names)}")
-            sheets = {name: workbook.get_sheet_by_name(name) for name in ([form.sheet] if form.sheet else names)}
+            sheets = {
+                name: workbook.get_sheet_by_name(name, load_merged_cells=False)
+                for name in ([form.sheet] if form.sheet else names)
+            }
     except CalamineError:
         raise InputError(f"{path}: not a readable workbook. Remove any password, or save it as CSV.") from None
 
