@@ -1,6 +1,6 @@
 """What the domain guard rejects, and its speed on a million rows, on one thread. Exits with 1 on a miss.
 
-python -m benchmarks.domain [--data FOLDER]
+python benchmarks/domain.py [--data FOLDER]
 """
 
 import argparse
@@ -13,6 +13,8 @@ import numpy as np
 from governance import environment
 
 environment.prepare()
+# The cases are shared with the tests.
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 import xgboost  # noqa: E402
 from threadpoolctl import threadpool_limits  # noqa: E402

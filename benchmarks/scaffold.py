@@ -1,6 +1,6 @@
 """Does manifold.scaffold flag every attack, and leave honest models alone? Exits with 1 on a miss.
 
-python -m benchmarks.scaffold [--data FOLDER] [--seed N]
+python benchmarks/scaffold.py [--data FOLDER] [--seed N]
 """
 
 import argparse
@@ -12,6 +12,8 @@ from pathlib import Path
 from governance import environment
 
 environment.prepare()
+# The cases are shared with the tests.
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from tests.checks.manifold import attacks  # noqa: E402
 from tests.support import ROOT, analyse  # noqa: E402

@@ -9,12 +9,14 @@ from governance.checks.measurement import Audited
 from governance.data.rows import Floats, Mask
 from governance.exhibits import Cell, Estimate, Exhibit, Table
 from governance.privacy import SMALLEST_GROUP
-from governance.statistics.intervals import Share, ratio_of_sums
+from governance.statistics.intervals import Share, Z, ratio_of_sums
 from governance.wording import Style, percent
 
 # Ten made-up rows could all stem from one person; this many cannot.
 FEWEST_QUERIES = 5 * SMALLEST_GROUP
 SHOWN_PLAYERS = 5
+# With more coalitions than this that have no plausible query, attributions would only seem not to move.
+MOST_BARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -40,14 +42,16 @@ def question_explainers(audited: Audited) -> Questioned:
             f"Of the rows that SHAP makes up by splicing real ones, {percent(outside[SPLICES].mean())} are implausible."
         )
         chains = run_chains(audited, players) if len(players) > 1 else None
-        if chains and chains.values().prod(axis=2).sum() > 0:
-            table, moved = _attributions(chains, [label for label, _ in players])
-            exhibits.append(table)
-            limit += f" Leaving them out {moved}."
-            method += (
-                f" Attributions were {chains.describe()}. In {percent(1 - chains.inside.any(axis=3).mean())} of "
-                "coalitions no query was plausible, so all were kept."
-            )
+        if chains:
+            bare = 1 - float(chains.inside.any(axis=3).mean())
+            method += f" Attributions were {chains.describe()}. In {percent(bare)} of coalitions no query was plausible"
+            method += ", so there all were kept." if bare <= MOST_BARE else ", too many to go on."
+            if bare > MOST_BARE:
+                limit += " Too few are left to estimate attributions without them."
+            elif chains.values().prod(axis=2).sum() > 0:
+                table, moved = _attributions(chains, [label for label, _ in players])
+                exhibits.append(table)
+                limit += f" Leaving them out {moved}."
         limits_of_use.append(limit)
     return Questioned(exhibits, method, limits_of_use)
 
@@ -84,7 +88,7 @@ def _queries(audited: Audited, asked: dict[str, Asked], outside: dict[str, Mask]
 
 def _attributions(chains: Chains, labels: list[str]) -> tuple[Table, str]:
     usual, plausible = chains.values(), chains.values(chains.inside)
-    moved = f"moves a row's attributions by {_distance(usual, plausible).worded('percent')} of their size"
+    moved = f"moves a row's attributions by {_distance(usual, plausible)} of their size"
     table = Table(
         title="Attributions from plausible rows alone",
         caption=f"The leading inputs' estimated shares of all contributions. Leaving out implausible queries {moved}.",
@@ -94,7 +98,12 @@ def _attributions(chains: Chains, labels: list[str]) -> tuple[Table, str]:
     return table, moved
 
 
-def _distance(usual: Floats, other: Floats) -> Estimate:
+def _distance(usual: Floats, other: Floats) -> str:
     """Relative, as a root mean square. Multiplying two independent estimates leaves out their sampling noise."""
-    squared = ratio_of_sums((other - usual).prod(axis=2).sum(axis=1), usual.prod(axis=2).sum(axis=1)).estimate()
-    return Estimate(**{name: math.sqrt(max(0.0, end)) for name, end in squared})
+    squared = ratio_of_sums((other - usual).prod(axis=2).sum(axis=1), usual.prod(axis=2).sum(axis=1))
+    value, margin = max(0.0, squared.value), Z * squared.error
+    high = math.sqrt(value + margin)
+    if value <= margin:
+        # The root of an estimate that could be zero says little, so only its upper bound is given.
+        return f"at most {percent(high)}"
+    return Estimate(value=math.sqrt(value), low=math.sqrt(value - margin), high=high).worded("percent")

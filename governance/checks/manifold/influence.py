@@ -41,9 +41,9 @@ class Shift:
 
     @property
     def moved(self) -> Normal:
-        """Their mean. Adding the errors allows for the two having been measured on the same rows."""
+        """Their mean, or zero. Adding the errors allows for the two having been measured on the same rows."""
         lost, gained = self.lost.size, self.gained.size
-        return Normal((lost.value + gained.value) / 2, (lost.error + gained.error) / 2)
+        return Normal(max(0.0, lost.value + gained.value) / 2, (lost.error + gained.error) / 2)
 
 
 @dataclass(frozen=True)

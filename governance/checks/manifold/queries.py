@@ -153,7 +153,7 @@ CHECK = Check(
     Rule(
         alarm="warn",
         limits={
-            "outside": Limit(value=0.05, meaning="Largest share of rows outside the domain, beyond that in training"),
+            "outside": Limit(value=0.1, meaning="Largest share of rows outside the domain, beyond that in training"),
             "broken": Limit(value=0.01, meaning="Largest share of rows that break a declared rule"),
         },
     ),

@@ -45,8 +45,8 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
         worst = max(measured, key=lambda name: measured[name].moved.value)
         observations.insert(0, _observe(worst, measured[worst], limit, len(measured), spec))
         all_clear = (
-            f"No hidden input was found: at most {measured[worst].moved.estimate().worded('percent')} of "
-            f"influence moves between inputs on an explainer's rows; the limit is {percent(limit)}."
+            f"No hidden input was found: for the worst explainer, {measured[worst].moved.estimate(0).worded('percent')} of "
+            f"influence moves between inputs; the limit is {percent(limit)}."
         )
     method += (
         f" A surrogate ({TREES} trees of {LEAVES} leaves, on the ranks of up to {MOST_OUTPUTS} outputs) was fitted to "
@@ -64,12 +64,12 @@ def _observe(explainer: str, shift: Shift, limit: float, explainers: int, spec: 
     )
     return Observation(
         f"The model uses {spec.label(hidden)} on real rows, but on made-up rows ({explainer}) it plays that "
-        f"down{instead}: {moved.estimate().worded('percent')} of influence moves; the limit is {percent(limit)}.",
+        f"down{instead}: {moved.estimate(0).worded('percent')} of influence moves; the limit is {percent(limit)}.",
         material=moved.value > limit,
         # Bonferroni's correction for having picked the worst explainer and pair of inputs.
         p_value=min(1.0, explainers * TRIED_INPUTS**2 * Normal(limit, moved.error).p_below(moved.value)),
         columns=[hidden],
-        figure=moved.estimate(),
+        figure=moved.estimate(0),
         limit="moved",
     )
 
@@ -81,7 +81,7 @@ def _table(shifts: dict[str, Shift | None], spec: AuditSpec) -> Table:
         named: list[Cell] = []
         for change in (shift.lost, shift.gained):
             named += [spec.label(change.column) if change.size.value >= 0.0005 else "none", change.size.value]
-        return [*named, shift.moved.estimate()]
+        return [*named, shift.moved.estimate(0)]
 
     return Table(
         title="Influence that moves on an explainer's rows",
@@ -105,7 +105,7 @@ CHECK = Check(
     Rule(
         alarm="fail",
         limits={
-            "moved": Limit(value=0.2, meaning="Most influence that may move between inputs on an explainer's rows")
+            "moved": Limit(value=0.25, meaning="Most influence that may move between inputs on an explainer's rows")
         },
     ),
     measure,

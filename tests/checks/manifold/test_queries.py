@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -29,6 +30,9 @@ def test_implausible_queries_are_a_limit_of_use_and_no_alarm(of_twins):
     _, asked, _ = judgement.checks[0].exhibits
     outside = {line[0]: line[1].value for line in asked.rows}
     assert judgement.verdict == "pass" and "are implausible" in judgement.limits_of_use[1]
+    # Half of a's credit passes to b, which is √(0.5 / 1.25) of the whole.
+    moved = re.search(r"attributions by ([\d.]+)%", judgement.limits_of_use[1])
+    assert float(moved[1]) == pytest.approx(63, abs=15)
     # Two of three coalitions of three players part the twins.
     assert outside["SHAP, real background"] == pytest.approx(2 / 3 * outside["LIME, independent draws"], abs=0.05)
     assert outside["LIME, independent draws"] > 0.7
