@@ -5,7 +5,7 @@ import re
 import zipfile
 from dataclasses import dataclass
 from importlib import import_module
-from importlib.metadata import packages_distributions, version
+from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,8 @@ from governance.serving.version import VERSION_FILE, Layout, VersionRecord
 
 # Where scikit-learn's neighbour, kernel and Gaussian-process models keep their training rows.
 _ROW_HOLDERS = re.compile(rb'"(_fit_X|support_vectors_|X_train_|X_fit_)"')
+# Of XGBoost's two builds, whichever is installed.
+_DISTRIBUTIONS = {"scikit-learn": ["scikit-learn", "skops"], "xgboost": ["xgboost", "xgboost-cpu"]}
 _IMPORT_NAMES = {"scikit-learn": "sklearn"}
 
 
@@ -99,14 +101,9 @@ def _describe(audited: Audited, scorer: Scorer, model_file: Path) -> None:
     described.add_flavor(flavour, **settings)
     pyfunc.add_to_model(described, loader_module=f"{_copy_code(folder / 'code')}.models.served", code="code")
     described.save(folder / "MLmodel")
-    needed = ["mlflow", "pandas", "numpy", "scipy", "pyarrow", *_distributions(library)]
-    (folder / "requirements.txt").write_text("".join(f"{name}=={version(name)}\n" for name in needed))
-
-
-def _distributions(library: str) -> list[str]:
-    if library == "scikit-learn":
-        return ["scikit-learn", "skops"]
-    return packages_distributions()[library][:1] if library == "xgboost" else [library]
+    needed = ["mlflow", "pandas", "numpy", "scipy", "pyarrow", *_DISTRIBUTIONS.get(library, [library])]
+    pins = (f"{each.name}=={each.version}\n" for name in needed for each in distributions(name=name))
+    (folder / "requirements.txt").write_text("".join(pins))
 
 
 def _native_flavour(library: str, path: Path) -> tuple[str, dict[str, Any]]:
