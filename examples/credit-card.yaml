@@ -24,20 +24,20 @@ dictionary:
   MARRIAGE: {label: Marital status, values: {1: Married, 2: Single, 3: Other}}
   EDUCATION: {label: Education, values: {1: Graduate school, 2: University, 3: High school, 4: Other}}
   LIMIT_BAL: {label: Credit limit, unit: TWD, direction: decreasing}
-  PAY_0: {label: Months behind in September, direction: increasing, changeable: true}
+  PAY_0: {label: Months behind in September, direction: increasing, changeable: true, change: {within: [0, 8]}}
   PAY_2: {label: Months behind in August, direction: increasing}
   PAY_3: {label: Months behind in July, direction: increasing}
   PAY_4: {label: Months behind in June, direction: increasing}
   PAY_5: {label: Months behind in May, direction: increasing}
   PAY_6: {label: Months behind in April, direction: increasing}
-  BILL_AMT1: {label: September bill, unit: TWD, changeable: true}
+  BILL_AMT1: {label: September bill, unit: TWD, changeable: decrease, change: {within: [0, null]}}
   BILL_AMT2: {label: August bill, unit: TWD}
   BILL_AMT3: {label: July bill, unit: TWD}
   BILL_AMT4: {label: June bill, unit: TWD}
   BILL_AMT5: {label: May bill, unit: TWD}
   BILL_AMT6: {label: April bill, unit: TWD}
-  PAY_AMT1: {label: Paid in September, unit: TWD, changeable: true}
-  PAY_AMT2: {label: Paid in August, unit: TWD, changeable: true}
+  PAY_AMT1: {label: Paid in September, unit: TWD, changeable: increase, change: {most: 100000}}
+  PAY_AMT2: {label: Paid in August, unit: TWD, changeable: increase, change: {most: 100000}}
   PAY_AMT3: {label: Paid in July, unit: TWD}
   PAY_AMT4: {label: Paid in June, unit: TWD}
   PAY_AMT5: {label: Paid in May, unit: TWD}

@@ -232,7 +232,6 @@ def _caveats(audited: Audited, issue: Issue) -> list[str]:
         caveats.append("Some test rows share an id. Intervals treat rows as independent, so they may be too narrow.")
     unused = {
         "fairness.stratify": spec.fairness.stratify and not spec.protected,
-        "retention": spec.retention.decisions,
         "causal": spec.causal and spec.attribution.method not in ("asymmetric", "causal"),
     }
     if keys := [f"'{key}'" for key, value in unused.items() if value]:

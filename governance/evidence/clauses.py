@@ -13,6 +13,8 @@ from governance.wording import listed
 
 # Asked for by the model-card sections, and by no clause.
 _CARD_DECLARATIONS = ("users", "out_of_scope", "ethical_considerations")
+# Printed only in letters to customers and in the annex for an authority.
+_LETTER_DECLARATIONS = ("adverse_outcome", "favourable_outcome", "federal_agency", "reporting_agency", "trade_secrets")
 
 
 class _Item(Section):
@@ -42,7 +44,7 @@ def _the_map() -> _Map:
 
 def known_declarations() -> set[str]:
     asked = {key for framework in _the_map().frameworks for item in framework.items for key in item.declared}
-    return asked.union(_CARD_DECLARATIONS)
+    return asked.union(_CARD_DECLARATIONS, _LETTER_DECLARATIONS)
 
 
 def check_declarations(keys: Sequence[str]) -> None:

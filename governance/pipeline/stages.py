@@ -14,7 +14,13 @@ from governance.evidence.document import EVIDENCE_FILE, AttributionFacts, Eviden
 from governance.evidence.energy import estimate_energy
 from governance.pipeline import analysis
 from governance.pipeline.intake import Intake
-from governance.portfolio.store import ATTRIBUTIONS_FILE, SCORES_FILE, write_attributions, write_scores
+from governance.portfolio.store import (
+    ATTRIBUTIONS_FILE,
+    SCORES_FILE,
+    write_attributions,
+    write_background,
+    write_scores,
+)
 from governance.records import digest
 from governance.registry.cards import CARD_FILE, card_entry, issue_card, read_evidence, stage_card
 from governance.registry.history import governance_record
@@ -100,6 +106,7 @@ class Audit:
         if audited.attributions is None:
             return audited, None
         write_attributions(self._personal, audited.attributions, self._spec)
+        write_background(self._personal, audited.dataset, self._spec)
         return audited, summarise(audited.attributions, audited.dataset, model, scores, self._spec)
 
     def _register(self, audited: Audited) -> tuple[Tracking, Issue]:

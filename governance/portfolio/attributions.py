@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from governance.attribution import explainer
+from governance.attribution import Explainer, explainer
 from governance.data.dataset import Dataset
 from governance.data.rows import Floats, Integers, sample_positions
 from governance.errors import InputError, suggest
@@ -64,21 +64,33 @@ def players_of(features: list[str], spec: AuditSpec) -> dict[str, list[str]]:
     return players
 
 
-def explain_portfolio(dataset: Dataset, scorer: Scorer, portfolio: Scored, spec: AuditSpec) -> PortfolioAttributions:
-    settings = spec.attribution
+def audit_explainer(
+    scorer: Scorer, background: pd.DataFrame, weights: Floats | None, spec: AuditSpec, rows: int
+) -> Explainer:
+    """The audit file's method, grouping and scale, for the card and for letters alike."""
+    alias = {each.name: each.alias for each in scorer.inputs}
+    return explainer(
+        scorer.model,
+        scorer.prepare(background),
+        method=spec.attribution.method,
+        scale=spec.attribution.scale,
+        groups=_groups(scorer, spec),
+        seed=spec.seed,
+        background_weights=weights,
+        **_method_options(spec, alias, rows),
+    )
+
+
+def _groups(scorer: Scorer, spec: AuditSpec) -> dict[str, list[str]]:
     alias = {each.name: each.alias for each in scorer.inputs}
     players = players_of(list(alias), spec)
-    groups = {name: [alias[column] for column in columns] for name, columns in players.items() if columns != [name]}
-    engine = explainer(
-        scorer.model,
-        scorer.prepare(dataset.train.frame),
-        method=settings.method,
-        scale=settings.scale,
-        groups=groups,
-        seed=spec.seed,
-        background_weights=dataset.train.weight if spec.data.weight else None,
-        **_method_options(spec, alias, len(portfolio.rows)),
-    )
+    return {name: [alias[column] for column in columns] for name, columns in players.items() if columns != [name]}
+
+
+def explain_portfolio(dataset: Dataset, scorer: Scorer, portfolio: Scored, spec: AuditSpec) -> PortfolioAttributions:
+    settings, weights = spec.attribution, dataset.train.weight if spec.data.weight else None
+    players, groups = players_of([each.name for each in scorer.inputs], spec), _groups(scorer, spec)
+    engine = audit_explainer(scorer, dataset.train.frame, weights, spec, len(portfolio.rows))
     affordable = (
         max(FEWEST_ROWS, settings.budget // engine.cost_per_row) if engine.cost_per_row else len(portfolio.rows)
     )

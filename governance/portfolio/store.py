@@ -11,6 +11,7 @@ from governance.serving.scoring import Scores
 from governance.spec.audit import AuditSpec
 
 ATTRIBUTIONS_FILE = "attributions.parquet"
+BACKGROUND_FILE = "background.parquet"
 SCORES_FILE = "scores.parquet"
 ROW_COLUMN = "row"
 
@@ -29,6 +30,14 @@ def write_attributions(folder: Path, attributions: PortfolioAttributions, spec: 
         # An input may itself be called "output".
         columns[f"{player} (input)" if player in columns else player] = attributions.values[rows, position, output]
     pd.DataFrame(columns).to_parquet(folder / ATTRIBUTIONS_FILE, index=False)
+
+
+def write_background(folder: Path, dataset: Dataset, spec: AuditSpec) -> None:
+    """The training rows, against which a letter explains a decision just as the card did."""
+    frame = dataset.train.frame
+    (ids,) = _identifier(frame, spec).values()
+    inputs = {name: frame[name].array for name in filter(None, [*dataset.features, spec.data.weight])}
+    pd.DataFrame({"(id)": ids} | inputs).to_parquet(folder / BACKGROUND_FILE, index=False)
 
 
 def write_scores(folder: Path, dataset: Dataset, scores: Scores, spec: AuditSpec) -> None:

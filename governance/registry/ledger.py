@@ -16,7 +16,18 @@ from governance.records import canonical_json, digest
 from governance.workspace import Workspace
 
 Kind = Literal[
-    "run.started", "run.failed", "run.interrupted", "model.registered", "card.issued", "card.approved", "finding.waived"
+    "run.started",
+    "run.failed",
+    "run.interrupted",
+    "model.registered",
+    "card.issued",
+    "card.approved",
+    "finding.waived",
+    "decisions.recorded",
+    "response.issued",
+    "hold.placed",
+    "hold.released",
+    "records.erased",
 ]
 # The latest migration.
 REVISION = "0001"

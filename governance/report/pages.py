@@ -33,7 +33,14 @@ class Look:
 
 
 def fill(template: str, look: Look, filters: Mapping[str, Callable[..., Any]] | None = None, **values: object) -> str:
-    """Every value is escaped, and an institution's template cannot reach beyond the values that it is given."""
+    return filler(look, filters)(template, **values)
+
+
+def filler(look: Look, filters: Mapping[str, Callable[..., Any]] | None = None) -> Callable[..., str]:
+    """`fill` for many pages, which compiles each template once.
+
+    Every value is escaped, and an institution's template cannot reach beyond the values that it is given.
+    """
     templates = jinja2.sandbox.ImmutableSandboxedEnvironment(
         loader=jinja2.FileSystemLoader([folder for folder in (look.templates, TEMPLATES) if folder]),
         autoescape=True,
@@ -58,13 +65,17 @@ def fill(template: str, look: Look, filters: Mapping[str, Callable[..., Any]] | 
         "fonts": {weight: data_url("font/ttf", path.read_bytes()) for weight, path in FONTS.items()},
         "further_fonts": [data_url("font/ttf", path.read_bytes()) for path in look.fonts],
     }
-    try:
-        return templates.get_template(template).render(values)
-    except jinja2.TemplateError as error:
-        if look.templates is None:
-            raise
-        place = f" ({error.name}, line {error.lineno})" if isinstance(error, jinja2.TemplateSyntaxError) else ""
-        raise InputError(f"'branding.templates': {error.message}{place}. Mend the template.") from None
+
+    def filled(template: str, /, **values: object) -> str:
+        try:
+            return templates.get_template(template).render(values)
+        except jinja2.TemplateError as error:
+            if look.templates is None:
+                raise
+            place = f" ({error.name}, line {error.lineno})" if isinstance(error, jinja2.TemplateSyntaxError) else ""
+            raise InputError(f"'branding.templates': {error.message}{place}. Mend the template.") from None
+
+    return filled
 
 
 def require_glyphs(text: str, look: Look) -> None:

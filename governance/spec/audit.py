@@ -1,28 +1,18 @@
 """The audit file. docs/audit-file.md describes each key."""
 
 import re
-from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, JsonValue, field_validator, model_validator
 
 from governance.errors import InputError
-from governance.spec.reading import Section, read_section
+from governance.spec.reading import Section, Text, read_section
+from governance.spec.subjects import Change, Letters, Retention
 
 Task = Literal["binary", "multiclass", "regression"]
 Sampler = Literal["gaussian", "copula", "empirical", "ctree", "auto"]
 Method = Literal["interventional", "path", Sampler, "asymmetric", "causal", "lime"]
-
-
-def _as_typed(value: object) -> object:
-    """YAML turns `true` and `2027-01-31` into other types, and leaves JSON's escaped surrogates unjoined."""
-    if isinstance(value, str):
-        return value.encode("utf-16", "surrogatepass").decode("utf-16")
-    return str(value) if isinstance(value, bool | date) else value
-
-
-Text = Annotated[str, BeforeValidator(_as_typed)]
 Names = Annotated[list[Text], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 
 
@@ -109,6 +99,7 @@ class Entry(Section):
     range: tuple[float | None, float | None] | None = None
     direction: Literal["increasing", "decreasing"] | None = None
     changeable: bool | Literal["increase", "decrease"] = False
+    change: Change = Change()
 
     @field_validator("values", mode="before")
     @classmethod
@@ -140,10 +131,6 @@ class Fairness(Section):
     stratify: Text | None = None
 
 
-class Retention(Section):
-    decisions: str | None = None
-
-
 class Branding(Section):
     name: Text | None = Field(default=None, max_length=80)
     logo: Path | None = None
@@ -173,6 +160,7 @@ class AuditSpec(Section):
     fairness: Fairness = Fairness()
     rules: list[str] = []
     retention: Retention = Retention()
+    letters: Letters = Letters()
     policy: Path | None = None
     declarations: dict[str, Text | list[Text] | None] = {}
     branding: Branding = Branding()
@@ -228,6 +216,13 @@ class AuditSpec(Section):
                 raise ValueError(f"'{name}' is '{holders[name]}', so it cannot be in 'data.features'")
         return self
 
+    @model_validator(mode="after")
+    def _effects_spare_protected(self) -> Self:
+        for name, entry in self.dictionary.items():
+            if barred := {each.column for each in entry.change.effects} & {name, *self.protected}:
+                raise ValueError(f"'dictionary.{name}.change.effects' cannot alter '{min(barred)}'. Remove that effect")
+        return self
+
     def roles(self) -> dict[str, str]:
         """The columns that have a job other than being an input, by the key that gives it."""
         keys = ("target", "id", "time", "weight", "exposure")
@@ -243,6 +238,7 @@ class AuditSpec(Section):
             "protected": list(self.protected),
             "geo": self.coordinates,
             "dictionary": list(self.dictionary),
+            "change.effects": [each.column for entry in self.dictionary.values() for each in entry.change.effects],
             "fairness.stratify": [self.fairness.stratify] if self.fairness.stratify else [],
             "attribution.groups": [name for group in (self.attribution.groups or {}).values() for name in group],
         }

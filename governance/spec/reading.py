@@ -1,15 +1,26 @@
 """Read a YAML file into a pydantic model, with errors that name the key and the remedy."""
 
 from collections.abc import Mapping
+from datetime import date
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from governance import limits
 from governance.errors import InputError, suggest
+
+
+def _as_typed(value: object) -> object:
+    """YAML turns `true` and `2027-01-31` into other types, and leaves JSON's escaped surrogates unjoined."""
+    if isinstance(value, str):
+        return value.encode("utf-16", "surrogatepass").decode("utf-16")
+    return str(value) if isinstance(value, bool | date) else value
+
+
+Text = Annotated[str, BeforeValidator(_as_typed)]
 
 
 class Section(BaseModel):
