@@ -45,8 +45,9 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
         worst = max(measured, key=lambda name: measured[name].moved.value)
         observations.insert(0, _observe(worst, measured[worst], limit, len(measured), spec))
         all_clear = (
-            f"No hidden input was found: for the worst explainer, {measured[worst].moved.estimate(0).worded('percent')} of "
-            f"influence moves between inputs; the limit is {percent(limit)}."
+            f"No hidden input was found: for the worst explainer, "
+            f"{measured[worst].moved.estimate(0).worded('percent')} of influence moves between inputs; "
+            f"the limit is {percent(limit)}."
         )
     method += (
         f" A surrogate ({TREES} trees of {LEAVES} leaves, on the ranks of up to {MOST_OUTPUTS} outputs) was fitted to "
