@@ -55,14 +55,19 @@ class Ranking:
         return negatives, positives
 
     def ks(self) -> Estimate:
-        """The widest gap between the two distributions. Its interval takes the best cut-off as given."""
+        """The widest gap between the two distributions."""
         negatives, positives = self.curve()
-        best = np.abs(positives - negatives).argmax()
+        gaps, along = np.abs(positives - negatives), (positives + negatives) / 2
+        best = gaps.argmax()
         shares = (
             Share(positives[best], effective_rows(self.positive)),
             Share(negatives[best], effective_rows(self.negative)),
         )
-        return gap(*sorted(shares, key=lambda share: -share.value))
+        low, high = gap(*sorted(shares, key=lambda share: -share.value)).model_dump(exclude={"value"}).values()
+        # The best cut-off is partly lucky. Its lead over the neighbours that could as well have won shows how much.
+        nearby = np.abs(along - along[best]) <= min(share.rows for share in shares) ** (-1 / 3) / 4
+        luck = gaps[best] - gaps[nearby].mean()
+        return Estimate(value=gaps[best], low=max(0.0, low - luck), high=max(gaps[best], high - luck))
 
 
 def average_auc(rankings: list[Ranking]) -> Normal:

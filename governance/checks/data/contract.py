@@ -3,6 +3,7 @@
 from governance.checks.measurement import Audited, Check, Limits, Measurement, Observation, Topic
 from governance.data.contract import Clause, ClauseResult
 from governance.exhibits import Cell, Exhibit, Table
+from governance.privacy import SMALLEST_GROUP
 from governance.spec.policy import Limit, Rule
 from governance.statistics.intervals import Share, p_differ
 from governance.wording import counted, number, percent
@@ -25,11 +26,12 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
             audited.spec.label(result.clause.column),
             _expectation(result.clause),
             where.capitalize(),
-            result.broken,
-            result.broken / result.rows,
+            f"<{SMALLEST_GROUP}" if _is_few(result) else result.broken,
+            None if _is_few(result) else result.broken / result.rows,
             "Above" if observation.material else "Within",
         ]
         for where, result, observation in departures
+        if observation.material or not _is_few(result)
     ]
     exhibits: list[Exhibit] = [
         Table(
@@ -69,10 +71,18 @@ def _is_new(result: ClauseResult) -> bool:
     return result.broken > 0 and result.clause.usual_share == 0
 
 
+def _is_few(result: ClauseResult) -> bool:
+    """Too few rows to be counted in public."""
+    return 0 < result.broken < SMALLEST_GROUP
+
+
 def _observe(audited: Audited, where: str, result: ClauseResult, limits: Limits) -> Observation:
     clause, share = result.clause, Share(result.broken / result.rows, result.rows)
     label = audited.spec.label(clause.column)
     amount = f"{counted(result.broken, 'row' if clause.declared else f'{where} row')} ({percent(share.value)})"
+    figure = None if _is_few(result) else share.estimate()
+    if figure is None:
+        amount = f"fewer than {SMALLEST_GROUP} {'' if clause.declared else f'{where} '}rows"
     if clause.declared:
         fault = (
             "a code that the dictionary does not list"
@@ -82,7 +92,7 @@ def _observe(audited: Audited, where: str, result: ClauseResult, limits: Limits)
         return Observation(
             f"{label} has {fault} in {amount}.",
             material=share.value > limits["undocumented"],
-            figure=share.estimate(),
+            figure=figure,
             limit="undocumented",
             columns=[clause.column],
         )
@@ -101,7 +111,7 @@ def _observe(audited: Audited, where: str, result: ClauseResult, limits: Limits)
         material=share.value - usual.value > limits[limit],
         p_value=p_differ(share, usual),
         screening=True,
-        figure=share.estimate(),
+        figure=figure,
         limit=limit,
         columns=[clause.column],
     )

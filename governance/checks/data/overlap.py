@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from governance.checks.measurement import Audited, Check, Limits, Measurement, NotApplicable, Observation, Topic
+from governance.checks.performance.confusion import predicted_classes
 from governance.data.rows import Integers, Rows
 from governance.data.tables import is_numeric
 from governance.exhibits import Exhibit, Table
@@ -37,7 +38,7 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
         )
     ]
     lines = [("Test rows with a twin in training", shared), ("Training rows with a twin in training", natural)]
-    if shared.value > limits["rows"] and (copies := _copied_before_the_split(train, test, in_train, in_test, shared)):
+    if shared.value > limits["rows"] and (copies := _copied_before_the_split(audited, in_train, in_test, shared)):
         observations.append(copies)
     if name := audited.spec.data.id:
         ids = Share.of(test.frame[name].astype("str").isin(train.frame[name].astype("str")).to_numpy())
@@ -79,9 +80,10 @@ def _kinds_of_row(train: Rows, test: Rows, features: list[str]) -> Integers:
 
 
 def _copied_before_the_split(
-    train: Rows, test: Rows, in_train: Integers, in_test: Integers, shared: Share
+    audited: Audited, in_train: Integers, in_test: Integers, shared: Share
 ) -> Observation | None:
     """Such copies are as common within training as across the split. But unlike chance twins, they never disagree."""
+    train, test = audited.dataset.train, audited.dataset.test
     kinds, first = np.unique(in_train, return_index=True)
     twinned = np.isin(in_test, kinds)
     # Among few kinds of row, agreement only shows that the inputs determine the outcome.
@@ -89,6 +91,9 @@ def _copied_before_the_split(
         return None
     own, twins = test.outcome[twinned], train.outcome[first[np.searchsorted(kinds, in_test[twinned])]]
     by_chance = 1 - float(((np.unique(own, return_counts=True)[1] / len(own)) ** 2).sum())
+    if audited.dataset.target.classes and not twinned.all():
+        # Where the inputs nearly settle the class, chance twins agree as often as the model is right elsewhere.
+        by_chance = min(by_chance, float((predicted_classes(audited) != test.outcome)[~twinned].mean()))
     disagree = Share.of(own != twins)
     if disagree.value >= COPIES_DISAGREE * by_chance:
         return None

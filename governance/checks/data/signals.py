@@ -32,7 +32,7 @@ class BinnedInputs:
         cell, weight = self.fold * size + codes, target.weight / target.weight.mean()
         mass, total = (np.bincount(cell, x, FOLDS * size).reshape(FOLDS, size) for x in (weight, weight * target.value))
         means = (total.sum(axis=0) - total + prior * target.average) / (mass.sum(axis=0) - mass + prior)
-        return np.asarray(means).ravel()[cell]
+        return np.asarray(means.ravel()[cell])
 
 
 def binned_inputs(audited: Audited) -> BinnedInputs:

@@ -12,13 +12,15 @@ from governance.privacy import SMALLEST_GROUP
 from governance.statistics.backtests import binomial_p, binomial_variance, hosmer_lemeshow, jeffreys_p
 from governance.statistics.binning import quantile_bins
 from governance.statistics.chi_squared import ChiSquared
-from governance.statistics.glm import fit_glm, to_link
+from governance.statistics.glm import Link, fit_glm, to_link
 from governance.statistics.intervals import Normal, Share, effective_rows, mean
 
 MOST_BANDS = 10
 # A score with no more distinct values than this is a rating scale, and each value is a grade.
 MOST_GRADES = 25
 EVENTS_PER_BAND = 20
+# What `scale_of` gives, in words.
+SCALES = {"logit": "the rarer outcome's rate", "log": "the observed rate", "identity": "the mean absolute deviation"}
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ class Band:
 
 @dataclass(frozen=True)
 class Calibration:
+    link: Link
     events: int
     overall: Band
     bands: list[Band]
@@ -94,6 +97,10 @@ def calibrate(target: Response, prediction: Floats) -> Calibration:
     # on this scale it equals their sum where every band is off by the same odds.
     noise = sum((each.volume * each.gap.error) ** 2 for each in bands) / (overall.volume * scale) ** 2
     value, low, high = (math.sqrt(noise * excess) for excess in (test.excess, *test.excess_bounds()))
+    if target.link == "logit":
+        # The scale is itself observed. Where too many events are predicted, its error adds to the gaps'.
+        stretch = max(1.0, (overall.predicted if target.average <= 0.5 else 1 - overall.predicted) / scale)
+        low, high = max(0.0, value - stretch * (value - low)), value + stretch * (high - value)
     linear = to_link(prediction, target.link)
     slope = None
     if np.ptp(linear) > 0:
@@ -105,7 +112,8 @@ def calibrate(target: Response, prediction: Floats) -> Calibration:
         implied = math.sqrt(target.weight**2 @ (prediction * (1 - prediction))) / overall.volume
         total_error = max(implied, mean(target.value - prediction, target.weight).error)
     bias = Normal(overall.gap.value / scale, total_error / scale)
-    return Calibration(target.events, overall, bands, test, bias, Estimate(value=value, low=low, high=high), slope)
+    error = Estimate(value=value, low=low, high=high)
+    return Calibration(target.link, target.events, overall, bands, test, bias, error, slope)
 
 
 def _bands(target: Response, prediction: Floats) -> Integers:

@@ -1,7 +1,15 @@
 """performance.calibration: are the predictions right in size, and not only in order?"""
 
 from governance.checks.measurement import Audited, Check, Limits, Measurement, NotApplicable, Observation, Topic
-from governance.checks.performance.bands import EVENTS_PER_BAND, MOST_BANDS, MOST_GRADES, Band, Calibration, calibrate
+from governance.checks.performance.bands import (
+    EVENTS_PER_BAND,
+    MOST_BANDS,
+    MOST_GRADES,
+    SCALES,
+    Band,
+    Calibration,
+    calibrate,
+)
 from governance.checks.performance.responses import responses
 from governance.exhibits import Axis, Cell, Exhibit, Line, LineChart, Table
 from governance.privacy import SMALLEST_GROUP
@@ -12,7 +20,6 @@ from governance.wording import Style, percent, styled
 MOST_LINES = 6
 # Where a class weight is known to distort the probabilities, an overall gap of this part of the limit is enough.
 KNOWN_CAUSE_PART = 1 / 3
-_SCALES = {"logit": "the rarer outcome's rate", "log": "the observed rate", "identity": "the mean absolute deviation"}
 _REWEIGHTING = ("scale_pos_weight", "is_unbalance", "class_weight")
 
 
@@ -47,7 +54,7 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
         f"most {MOST_GRADES} values keeps them as grades), judged by "
         + ("Hosmer and Lemeshow's test" if classes else "a chi-squared test")
         + " with one degree of freedom per band. The calibration error is the typical gap between predicted and "
-        f"observed, less what chance would give, as a share of {_SCALES[targets[0].link]}."
+        f"observed, less what chance would give, as a share of {SCALES[targets[0].link]}."
     )
     unit = f" per unit of {spec.label(spec.data.exposure)}" if spec.data.exposure else ""
     exhibits = [_chart(series, style, unit)] if series else []
@@ -73,8 +80,8 @@ def _observe(subject: str, calibration: Calibration, style: Style, limits: Limit
     in_total = Observation(
         by_band.statement
         if by_band.material
-        else f"{opening} observed, a relative gap of {bias.estimate().worded('percent')}; the limit for this model "
-        f"is {percent(limits['bias'])}.",
+        else f"{opening} observed, a gap of {bias.estimate().worded('percent')} of {SCALES[calibration.link]}; "
+        f"the limit for this model is {percent(limits['bias'])}.",
         material=abs(bias.value) > limits["bias"],
         p_value=p_not(bias, 0),
         screening=True,
@@ -117,6 +124,10 @@ def _chart(series: dict[str, Calibration], style: Style, unit: str) -> Exhibit:
     )
 
 
+def _slope(calibration: Calibration) -> Cell:
+    return calibration.slope.estimate() if calibration.slope else None
+
+
 def _by_class(series: dict[str, Calibration]) -> Exhibit:
     return Table(
         title="Calibration by class",
@@ -126,7 +137,7 @@ def _by_class(series: dict[str, Calibration]) -> Exhibit:
             ("Calibration error", "percent"), ("Slope", "ratio"),
         ],
         rows=[
-            [name, of.overall.predicted, of.overall.observed.value, of.error, of.slope and of.slope.estimate()]
+            [name, of.overall.predicted, of.overall.observed.value, of.error, _slope(of)]
             for name, of in series.items()
         ],
     )  # fmt: skip

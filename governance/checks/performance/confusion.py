@@ -18,7 +18,7 @@ def predicted_classes(audited: Audited) -> Integers:
     test, rule = audited.scores.test, audited.scores.rule
     if audited.spec.task == "multiclass" or rule is None:
         return np.asarray(test.predictions.argmax(axis=1))
-    return ((test.score >= rule.threshold) != audited.scores.run_backwards).astype(np.intp)
+    return np.asarray((test.score >= rule.threshold) != audited.scores.run_backwards, dtype=np.intp)
 
 
 def precision_recall_f1(actual: Mask, predicted: Mask, weight: Floats) -> list[Estimate | None]:

@@ -49,7 +49,7 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
         rankings = class_rankings(test, scores)
         name, chance, headline = "auc", 0.5, average_auc(list(rankings.values()))
         events = int(np.sort(np.bincount(outcome.astype(int)))[-2])
-        method = "The AUC has DeLong's interval. The interval of KS takes its best cut-off as given."
+        method = "The AUC has DeLong's interval. The interval of KS allows for the luck of its best cut-off."
         if spec.task == "binary":
             exhibits.append(_curve(rankings[1], "ROC curve", "non-events", "events"))
         else:

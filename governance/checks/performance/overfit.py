@@ -32,8 +32,8 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
     method = (
         f"The headline metric on all {len(dataset.train):,} training rows, less that on all {len(dataset.test):,} test "
         "rows. Nearly every model loses some, so the loss is tested against the limit, which is widened below "
-        f"{AMPLE_EVENTS:,} training events. A smaller loss counts if much of the error vanishes in training, or the test "
-        "predictions are too extreme."
+        f"{AMPLE_EVENTS:,} training events. A smaller loss counts if much of the error vanishes in training, or "
+        "the test predictions are too extreme."
     )
     if audited.model.origin != "trained":
         method += " The model was trained elsewhere: this says nothing unless these are the rows that it learnt from."

@@ -7,7 +7,7 @@ import numpy as np
 
 from governance.checks.data.bins import Bins
 from governance.checks.measurement import Audited, Check, Limits, Measurement, NotApplicable, Observation, Topic
-from governance.checks.performance.bands import EVENTS_PER_BAND, event_size, scale_of
+from governance.checks.performance.bands import EVENTS_PER_BAND, SCALES, event_size, scale_of
 from governance.checks.performance.metrics import GLOSSARY
 from governance.checks.performance.responses import Response, responses, train_and_test_power
 from governance.checks.stability.comparisons import (
@@ -40,7 +40,7 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
     for comparison in (each for each in compared if each.enough_data):
         drift = _drift(audited, comparison)
         pairs = zip(*(responses(audited, side.rows) for side in (comparison.before, comparison.after)), strict=True)
-        changes = [_change(audited, comparison, *pair, style, limits) for pair in pairs]
+        changes = [_change(audited, comparison, earlier, later, style, limits) for earlier, later in pairs]
         changes.sort(key=lambda change: change[0].p_value or 0)
         observations += [observation for observation, *_ in changes]
         # With exposure the outcome's spread follows the exposure's, so only its rate is judged.
@@ -103,8 +103,8 @@ def _change(
         subject = f"The rate of {label}"
     observation = Observation(
         f"{subject} is {styled(old.value, style)} in {comparison.before.name} and {styled(new.value, style)} in "
-        f"{comparison.after.name}, a relative change of {relative.estimate().worded('percent')}; the limit is "
-        f"{percent(limits['mean'])}.",
+        f"{comparison.after.name}, a change of {relative.estimate().worded('percent')} of {SCALES[earlier.link]} in "
+        f"the set where that is smaller; the limit is {percent(limits['mean'])}.",
         material=abs(relative.value) > limits["mean"] and earlier.events + later.events >= EVENTS_PER_BAND,
         p_value=p_value,
         screening=True,
@@ -143,7 +143,7 @@ CHECK = Check(
         alarm="warn",
         limits={
             "psi": PSI_LIMIT,
-            "mean": Limit(value=0.2, meaning="Largest relative change in the outcome's rate or mean"),
+            "mean": Limit(value=0.2, meaning="Largest change in the mean outcome, as a share of its usual size"),
             "harder": Limit(value=0.03, style="ratio", meaning="Largest lead of the test rows over the training rows"),
         },
     ),

@@ -28,7 +28,15 @@ def test_a_new_extreme_is_no_alarm_and_is_not_printed(tmp_path):
     test.loc[test.index[0], "income"] = 987_654
     judgement = analyse(tmp_path, train, test=test, model={"train": "linear"}).judge(CODE)
     assert judgement.findings[0].status == "pass"
-    assert "987" not in judgement.checks[0].model_dump_json()
+    assert not judgement.checks[0].exhibits
+
+
+def test_one_persons_departure_is_raised_but_not_counted(tmp_path):
+    frame = loans()
+    frame.loc[0, "debt"] = -1
+    finding = vendor(tmp_path, frame, dictionary={"debt": {"range": [0, 9]}}).finding(CODE)
+    assert (finding.status, finding.figure) == ("warn", None)
+    assert "fewer than 10 rows" in finding.message
 
 
 def test_the_contract_applies_even_to_a_vendors_score(tmp_path):

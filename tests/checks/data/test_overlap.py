@@ -35,5 +35,11 @@ def test_natural_duplication_is_no_alarm(tmp_path):
     assert analyse(tmp_path, frame, model=LINEAR).finding(CODE).status == "pass"
 
 
+def test_twins_may_agree_where_the_inputs_settle_the_outcome(tmp_path):
+    frame = loans().round({"income": -3, "debt": 2})
+    frame["default"] = frame.arrears > 0
+    assert analyse(tmp_path, frame, model=LINEAR).finding(CODE).status == "pass"
+
+
 def test_a_vendors_training_rows_are_unknown(tmp_path):
     assert vendor(tmp_path).finding(CODE).status == "not_applicable"
