@@ -67,6 +67,8 @@ class LineChart(Captioned):
     lines: list[Line]
     markers: bool = True
     diagonal: str | None = None
+    # Names for x = 0, 1, 2 and so on, such as months.
+    ticks: list[str] = []
     limit: float | None = None
 
 
@@ -97,12 +99,40 @@ class Beeswarm(Captioned):
     swarms: list[Swarm]
 
 
-class Waterfall(Captioned):
-    kind: Literal["waterfall"] = "waterfall"
+class CurvePoint(Record):
+    """A bin of rows: its mean value or its category, and the mean and deviation of its contributions."""
+
+    at: float | str
+    mean: float
+    spread: float
+
+
+class Curve(Record):
+    label: str
+    points: list[CurvePoint]
+
+
+class DependencePlots(Captioned):
+    kind: Literal["dependence"] = "dependence"
+    axis: Axis
+    curves: list[Curve]
+
+
+class Case(Captioned):
+    """Contributions that lead from the base to the output."""
+
     axis: Axis
     base: float
     steps: list[tuple[str, float]]
     output: float
+
+
+class Waterfall(Case):
+    kind: Literal["waterfall"] = "waterfall"
+
+
+class ForcePlot(Case):
+    kind: Literal["force"] = "force"
 
 
 class MapCell(Record):
@@ -131,5 +161,5 @@ class SeaMap(Captioned):
     score: Axis
 
 
-Chart = LineChart | BarChart | IntervalChart | Beeswarm | Waterfall | SeaMap
+Chart = LineChart | BarChart | IntervalChart | Beeswarm | DependencePlots | Waterfall | ForcePlot | SeaMap
 Exhibit = Annotated[Table | Chart, Field(discriminator="kind")]

@@ -11,6 +11,8 @@ protected:
   sex: {reference: Male}
   age: {bands: [35, 45, 55]}
 geo: {latitude: latitude, longitude: longitude}
+# Seniority raises salary. The card shows what that does to the credit of each.
+causal: {ordering: [[seniority], [salary]], confounding: [false, false]}
 dictionary:
   defaulted: {label: Defaulted within three years, values: {0: "no", 1: "yes"}}
   sex: {label: Sex}

@@ -232,7 +232,8 @@ def _caveats(audited: Audited, issue: Issue) -> list[str]:
         caveats.append("Some test rows share an id. Intervals treat rows as independent, so they may be too narrow.")
     unused = {
         "fairness.stratify": spec.fairness.stratify and not spec.protected,
-        "causal": spec.causal and spec.attribution.method not in ("asymmetric", "causal"),
+        "causal": spec.causal and not model.scorer,
+        "attribution.sampler": spec.attribution.sampler and spec.attribution.method not in ("asymmetric", "causal"),
     }
     if keys := [f"'{key}'" for key, value in unused.items() if value]:
         caveats.append(f"Declared in the audit file, but without effect on this audit: {listed(keys)}.")

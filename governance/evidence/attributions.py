@@ -7,9 +7,12 @@ from governance.evidence.document import AttributionFacts, Importance
 from governance.exhibits import Axis, BarChart, Exhibit
 from governance.portfolio.attributions import PortfolioAttributions
 from governance.portfolio.beeswarm import beeswarm
-from governance.portfolio.composites import composites
+from governance.portfolio.composites import composites, force_plot
+from governance.portfolio.curves import dependence_plots
 from governance.portfolio.interactions import interaction_table
-from governance.portfolio.view import View
+from governance.portfolio.method_tables import method_tables
+from governance.portfolio.methods import ORDERED, named_sampler
+from governance.portfolio.view import View, ordering_in_words
 from governance.privacy import SMALLEST_GROUP
 from governance.serving.model import ServedModel
 from governance.serving.scoring import Scores
@@ -32,8 +35,7 @@ def summarise(
     attributions: PortfolioAttributions, dataset: Dataset, model: ServedModel, scores: Scores, spec: AuditSpec
 ) -> AttributionFacts:
     view = View.of(attributions, model, spec, probabilities=scores.are_probabilities)
-    weight = attributions.explained.rows.weight
-    sizes = np.average(np.abs(attributions.values).mean(axis=2), axis=0, weights=weight if weight.any() else None)
+    sizes = attributions.mean_size(attributions.values)
     order = [int(player) for player in np.argsort(-sizes, kind="stable")]
     names, enough = list(attributions.players), len(view.values) >= FEWEST_PEOPLE
     importance = [
@@ -46,15 +48,19 @@ def summarise(
         for at in (order if len(view.values) >= SMALLEST_GROUP else [])
     ]
     exhibits: list[Exhibit] = [_importance_chart(importance, view)] if importance else []
+    if importance:
+        exhibits += method_tables(attributions, dataset, view, order)
     if enough:
         exhibits += [
             beeswarm(view, order[:MOST_SHOWN]),
+            *dependence_plots(view, order[:MOST_SHOWN]),
             *composites(view, scores.rule.threshold if scores.rule else None),
+            force_plot(view),
         ]
         exhibits += interaction_table(attributions, view)
     return AttributionFacts(
-        method=spec.attribution.method,
-        question=QUESTIONS.get(spec.attribution.method, _CONDITIONAL),
+        method=attributions.method,
+        question=QUESTIONS.get(attributions.method, _CONDITIONAL),
         scale=view.scale,
         solver=attributions.solver,
         exact=attributions.exact,
@@ -97,19 +103,46 @@ def _notes(
         notes = [
             f"A seeded sample of {explained:,} of the portfolio's {total:,} rows was explained, against {against}. "
             f"A row costs up to {attributions.cost_per_row:,} predictions, and 'attribution.budget' is "
-            f"{spec.attribution.budget:,}."
+            f"{attributions.budget:,}."
         ]
+    notes += _method_notes(attributions, dataset, view)
     if attributions.exact:
         notes.append("The values are exact.")
-    else:
-        error = attributions.largest_error
+    elif attributions.typical_error and attributions.largest_error:
         notes.append(
-            "The values are estimates" + (f", with standard errors of at most {number(error, 2)}." if error else ".")
+            f"The values are estimates, with standard errors of {number(attributions.typical_error, 2)} on average "
+            f"and {number(attributions.largest_error, 2)} at most."
         )
+    else:
+        notes.append("The values are estimates.")
+    if attributions.sampling:
+        notes.append("Standard errors leave out any error in what was learnt about how the inputs go together.")
     if view.shown_class:
-        notes.append(f"The beeswarm and the waterfalls show class {view.shown_class}.")
+        notes.append(f"All charts but the first show class {view.shown_class}.")
     if not enough:
         notes.append(
-            f"With fewer than {FEWEST_PEOPLE} {view.unit}, no beeswarm or waterfall is drawn: it would expose them."
+            f"With fewer than {FEWEST_PEOPLE} {view.unit}, no chart of contributions is drawn: it would expose them."
         )
+    return notes
+
+
+def _method_notes(attributions: PortfolioAttributions, dataset: Dataset, view: View) -> list[str]:
+    notes = []
+    if view.spec.attribution.method == "lime":
+        notes.append(
+            "The audit file asks for LIME, whose weights do not add up to the output. So the contributions are "
+            "Shapley values, and LIME has tables of its own."
+        )
+    if sampling := attributions.sampling:
+        options = sampling.options
+        notes.append(
+            f"Unknown inputs were drawn up to {options['samples']} times by the {sampling.sampler} sampler, which "
+            f"learnt from {min(options['max_background'], len(dataset.train)):,} training rows."
+        )
+        if sampling.sampler == "ctree" and len(attributions.scorer.inputs) > options["max_columns"]:
+            notes.append(f"It modelled only the {options['max_columns']} columns that best predict the score.")
+        if named_sampler(view.spec) == "auto" and not sampling.ranking:
+            notes.append("Too few rows were held out to compare samplers.")
+    if attributions.method in ORDERED:
+        notes.append(ordering_in_words(attributions, view.spec))
     return notes

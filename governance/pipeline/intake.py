@@ -14,7 +14,7 @@ from governance.domain.admission import admit
 from governance.errors import InputError
 from governance.evidence.branding import read_brand
 from governance.evidence.clauses import check_declarations
-from governance.portfolio.attributions import players_of
+from governance.portfolio.methods import require_explainable
 from governance.records import file_digest
 from governance.report.pages import Look, require_glyphs
 from governance.report.pdf import require_weasyprint
@@ -63,7 +63,7 @@ def take_in(
         dataset = admit(dataset, spec, brought.record.domain if brought and brought.record else None)
         groupings = [learn_grouping(name, dataset.train.frame, spec) for name in spec.protected]
         if not spec.model.score:
-            players_of(dataset.features, spec)
+            require_explainable(dataset, spec, brought.model if brought else None)
         look = Look(read_brand(spec.branding), spec.branding.templates, spec.branding.fonts)
         if audit_file:
             _require_issuable(spec, dataset, look)

@@ -14,9 +14,8 @@ LEVELS = 5
 
 def beeswarm(view: View, players: list[int]) -> Beeswarm:
     size = max(SMALLEST_GROUP, len(view.values) // MOST_DOTS)
-    of_class = f" for class {view.shown_class}" if view.shown_class else ""
     return Beeswarm(
-        title=f"How each input moves the score{of_class}",
+        title=f"How each input moves the score{view.of_class}",
         caption=f"Each dot is the mean of {size} or more {view.unit} with a similar value and contribution. "
         "Dots to the right raise the score. Dark dots have high values of the input and light dots low ones; "
         "grey rings stand for categories, groups of inputs and missing values.",

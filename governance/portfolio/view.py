@@ -7,10 +7,12 @@ import pandas as pd
 
 from governance.data.rows import Floats
 from governance.data.tables import is_numeric
+from governance.labels import label_key, label_text
 from governance.portfolio.attributions import PortfolioAttributions
+from governance.portfolio.methods import declared_ordering
 from governance.serving.model import ServedModel
 from governance.spec.audit import AuditSpec
-from governance.wording import Style
+from governance.wording import Style, listed
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,16 @@ class View:
     def unit(self) -> str:
         return "people" if self.spec.data.id else "rows"
 
+    @property
+    def of_class(self) -> str:
+        """The end of a chart's title."""
+        return f" for class {self.shown_class}" if self.shown_class else ""
+
+    def value_name(self, column: pd.Series, value: object) -> str:
+        """A category as the dictionary calls it."""
+        names = {label_key(code): text for code, text in (self.spec.entry(str(column.name)).values or {}).items()}
+        return names.get(label_key(value), label_text(value))
+
     def column(self, player: int) -> pd.Series | None:
         """The player's values. A group of columns has none."""
         columns = self.players[player]
@@ -74,6 +86,20 @@ def player_labels(attributions: PortfolioAttributions, spec: AuditSpec) -> list[
         spec.label(name) if columns == [name] else name[0].upper() + name[1:]
         for name, columns in attributions.players.items()
     ]
+
+
+def ordering_in_words(attributions: PortfolioAttributions, spec: AuditSpec) -> str:
+    labels = dict(zip(attributions.players, player_labels(attributions, spec), strict=True))
+    ordering = declared_ordering(attributions.players, spec)
+    flags = (spec.causal and spec.causal.confounding) or [False] * len(ordering)
+    steps = [
+        listed([f"“{labels[name]}”" for name in step], most=20)
+        + (" (with a hidden common cause)" if confounded and step[1:] else "")
+        for step, confounded in zip(ordering, flags, strict=True)
+    ]
+    if sum(map(len, ordering)) < len(labels):
+        steps.append("all other inputs")
+    return f"The causal ordering is declared, not proven: {', then '.join(steps)}."
 
 
 def scale_name(attributions: PortfolioAttributions, spec: AuditSpec, *, probabilities: bool) -> str:

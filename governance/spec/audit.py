@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, JsonValue, field_validator, model_validator
 
 from governance.errors import InputError
+from governance.spec.monitoring import Monitoring
 from governance.spec.reading import Section, Text, read_section
 from governance.spec.subjects import Change, Letters, Retention
 
@@ -119,7 +120,7 @@ class Attribution(Section):
     scale: Literal["raw", "probability"] = "raw"
     sampler: Sampler | None = None
     groups: dict[Text, Names] | None = None
-    budget: int = Field(default=50_000_000, gt=0)
+    budget: int | None = Field(default=None, gt=0)
 
 
 class Causal(Section):
@@ -161,6 +162,7 @@ class AuditSpec(Section):
     rules: list[str] = []
     retention: Retention = Retention()
     letters: Letters = Letters()
+    monitoring: Monitoring = Monitoring()
     policy: Path | None = None
     declarations: dict[str, Text | list[Text] | None] = {}
     branding: Branding = Branding()
@@ -277,6 +279,7 @@ def read_audit(path: Path, data: Path | None = None, *, model_passed: bool = Fal
             **located(spec),
             "data": spec.data.model_copy(update=located(spec.data) | ({"path": data} if data else {})),
             "model": spec.model.model_copy(update=located(spec.model)),
+            "monitoring": spec.monitoring.model_copy(update=located(spec.monitoring)),
             "branding": spec.branding.model_copy(update={**located(spec.branding), "fonts": fonts}),
         }
     )

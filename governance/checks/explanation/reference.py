@@ -39,8 +39,8 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
     )
     if comparison.sampled:
         method += " Our side is an estimate, so the allowance includes its standard errors."
-    if spec.attribution.method != "interventional":
-        method += f" This confirms how the model is read, and not the {spec.attribution.method} method itself."
+    if attributions.method != "interventional":
+        method += f" This confirms how the model is read, and not the {attributions.method} method itself."
     return Measurement([Topic([observation], advice)], method)
 
 

@@ -22,11 +22,7 @@ ADVICE = "Regularise the model more strongly, or send cases near the threshold t
 
 def measure(audited: Audited, limits: Limits) -> Measurement:
     probe, spec, train = Probe.of(audited, MOST_ROWS), audited.spec, audited.dataset.train.frame
-    columns = [
-        name
-        for name in by_importance(audited)
-        if is_quantity(audited, name) and name not in spec.coordinates and train[name].nunique() > MOST_CODES
-    ]
+    columns = audited.once(measured_inputs)
     if not columns:
         raise NotApplicable("No input is a measured quantity: all are categories, codes or small counts.")
     # The same draws at every level, so that the table shows the level and not the luck.
@@ -55,6 +51,16 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
         method += f" Up to {MOST_SUSPECTS} of the most influential inputs were then tried one by one."
     topic = Topic([probe.exceeds(judged, limit, "flipped", statement, culprits)], ADVICE)
     return Measurement([topic], method, [_table(probe, answers)] if probe.enough_data else [])
+
+
+def measured_inputs(audited: Audited) -> list[str]:
+    """The inputs that can be slightly wrong, the most influential first."""
+    train, coordinates = audited.dataset.train.frame, audited.spec.coordinates
+    return [
+        name
+        for name in by_importance(audited)
+        if is_quantity(audited, name) and name not in coordinates and train[name].nunique() > MOST_CODES
+    ]
 
 
 def perturb(column: pd.Series, known: pd.Series, noise: Floats) -> Floats:

@@ -13,7 +13,7 @@ from matplotlib.font_manager import fontManager
 
 from governance.exhibits import Chart
 from governance.report.assets import FONTS
-from governance.report.charts import attributions, basic, maps, style
+from governance.report.charts import attributions, basic, dependence, force, maps, style
 
 _DRAWERS: dict[str, Callable[[Any], Figure]] = {
     "lines": basic.lines,
@@ -21,6 +21,8 @@ _DRAWERS: dict[str, Callable[[Any], Figure]] = {
     "intervals": basic.intervals,
     "beeswarm": attributions.beeswarm,
     "waterfall": attributions.waterfall,
+    "dependence": dependence.dependence_plots,
+    "force": force.force,
     "map": maps.sea_map,
 }
 

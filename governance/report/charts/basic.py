@@ -16,6 +16,8 @@ from governance.report.charts.style import (
 )
 from governance.wording import styled
 
+MOST_TICKS = 7
+
 
 def lines(chart: LineChart) -> Figure:
     figure, axes = canvas(2.5)
@@ -40,6 +42,10 @@ def lines(chart: LineChart) -> Figure:
         axes.axhline(chart.limit, color=MUTED, linestyle="--", linewidth=0.9, label="Limit")
         axes.set_ylim(bottom=0)
     label_axis(axes.xaxis, chart.x)
+    if chart.ticks:
+        step = 1 + len(chart.ticks) // MOST_TICKS
+        axes.set_xticks(range(0, len(chart.ticks), step), chart.ticks[::step])
+        axes.set_xlim(-0.5, len(chart.ticks) - 0.5)
     label_axis(axes.yaxis, chart.y)
     axes.grid()
     axes.legend(loc="upper left", bbox_to_anchor=(1.02, 1))
