@@ -51,5 +51,5 @@ $(UV):
 	@touch $@
 
 .venv/.dev: .venv/.product
-	$(INSTALL) --group dev
+	$(INSTALL) --requirements pyproject.toml --all-extras --group dev
 	@touch $@

@@ -2,16 +2,19 @@
 
 import os
 import shutil
+import uuid
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
 from filelock import FileLock, Timeout
 
-from governance.errors import InputError
+from governance.errors import InputError, SetupError
 
 VARIABLE = "GOVERNANCE_WORKSPACE"
 DEFAULT = Path("governance-workspace")
+# Raise it with any change to what is stored that an older release would misread, or could damage.
+FORMAT = 1
 
 
 @dataclass(frozen=True)
@@ -22,16 +25,38 @@ class Workspace:
 
     @classmethod
     def at(cls, path: str | os.PathLike[str] | None) -> "Workspace":
-        return cls(Path(path or os.environ.get(VARIABLE) or DEFAULT).expanduser().resolve())
+        workspace = cls(Path(path or os.environ.get(VARIABLE) or DEFAULT).expanduser().resolve())
+        if workspace._format() > FORMAT:
+            raise workspace.from_newer_release()
+        return workspace
+
+    def from_newer_release(self) -> SetupError:
+        return SetupError(f"{self.root} was written by a newer release. Upgrade model-governance.")
+
+    def _format(self) -> int:
+        if not os.path.isfile(file := self.root / "format"):  # noqa: PTH113 - false, too, where access is denied
+            return 0
+        try:
+            return int(file.read_text())
+        except ValueError:
+            raise SetupError(f"{file} does not hold a format number. Restore it, or check --workspace.") from None
 
     def create(self) -> None:
         try:
             (self.root / "locks").mkdir(parents=True, exist_ok=True)
             self.personal.mkdir(mode=0o700, exist_ok=True)
+            if self._format() < FORMAT:
+                write_whole(self.root / "format", f"{FORMAT}\n".encode())
         except OSError as error:
             raise InputError(
                 f"{self.root} cannot be a workspace: {error.strerror}. Choose another with --workspace."
             ) from None
+
+    def has_ledger(self) -> bool:
+        return self.ledger.is_file() or self.database_id.is_file()
+
+    def has_records(self) -> bool:
+        return any((self.root / kind).is_dir() for kind in self.VOUCHED)
 
     def lock(self, name: str) -> FileLock:
         """The system releases it when its holder dies, so a killed run blocks nobody."""
@@ -64,6 +89,11 @@ class Workspace:
         return self.root / "ledger.db"
 
     @property
+    def database_id(self) -> Path:
+        """Only there if the ledger is in PostgreSQL, which holds the same id."""
+        return self.root / "database-id"
+
+    @property
     def mlflow_database(self) -> Path:
         return self.root / "mlflow.db"
 
@@ -92,3 +122,17 @@ class Workspace:
 
     def personal_folder(self, name: str, card_version: int) -> Path:
         return self.personal / name / f"v{card_version}"
+
+
+def write_whole(path: Path, content: bytes, mode: int = 0o666) -> None:
+    """Whole or not at all, and never readable by more people than `mode` allows on the way."""
+    path.parent.mkdir(exist_ok=True)
+    partial = path.with_name(f".{path.name}-{uuid.uuid4().hex}")
+    try:
+        with open(partial, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -12,7 +12,7 @@ from governance.checks.findings import Finding
 from governance.errors import InputError, TamperingError
 from governance.evidence.document import Evidence, LedgerHead, Waiver
 from governance.records import Record, canonical_json
-from governance.registry.cards import CARD_FILE, INPUTS_FILE, card_entry, read_evidence, read_vouched
+from governance.registry.cards import CARD_FILE, card_entry, read_evidence, read_inputs
 from governance.registry.ledger import Ledger
 from governance.registry.store import commit_folder, recover
 from governance.registry.tracking import set_champion
@@ -23,7 +23,6 @@ from governance.report.pdf import Attached, to_pdf
 from governance.signing import keys
 from governance.signing.pades import is_vouched_for, sign
 from governance.signing.signatory import Signatory, account
-from governance.spec.audit import AuditSpec
 from governance.wording import listed
 from governance.workspace import Workspace
 
@@ -82,7 +81,7 @@ def approve(
             signatory=key.signatory,
             ledger_head=ledger.head(),
         )
-        fonts = AuditSpec.model_validate_json(read_vouched(ledger, entry, INPUTS_FILE)).branding.fonts
+        fonts = read_inputs(ledger, entry).branding.fonts
         page = _page(approval, evidence, Look(evidence.brand, fonts=[font for font in fonts if font.is_file()]))
         place = workspace.root / "approvals" / name / f"card-{card_version}-{run[:8]}"
         details = approval.model_dump(include={"card_version", "model_version", "card_sha256", "approver", "reason"})

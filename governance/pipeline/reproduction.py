@@ -15,11 +15,11 @@ from governance.evidence.document import Evidence
 from governance.pipeline import analysis
 from governance.pipeline.intake import Intake, take_in
 from governance.records import Record
-from governance.registry.cards import INPUTS_FILE, card_entry, read_evidence, read_vouched
+from governance.registry.cards import card_entry, read_evidence, read_inputs
 from governance.registry.ledger import Ledger
 from governance.registry.versions import open_version
 from governance.serving.sources import Brought
-from governance.spec.audit import AuditSpec, Branding
+from governance.spec.audit import Branding
 from governance.workspace import Workspace
 
 # Far finer than the card prints, and coarser than the rounding of a sum taken in another order.
@@ -48,7 +48,7 @@ def reproduce(
     ledger = Ledger.existing(workspace)
     entry = card_entry(ledger, name, card_version)
     evidence = read_evidence(ledger, entry)
-    spec = AuditSpec.model_validate_json(read_vouched(ledger, entry, INPUTS_FILE))
+    spec = read_inputs(ledger, entry)
     moved = spec.data.model_copy(update={"path": data} if data else {})
     # The policy is the one in the evidence, and nothing is drawn, so neither's files need to exist any more.
     spec = spec.model_copy(update={"data": moved, "policy": None, "branding": Branding()})

@@ -152,7 +152,7 @@ class Audit:
     def _render(self, evidence: Evidence, tracking: Tracking) -> None:
         card = render_card(evidence, self._intake.look)
         signed = sign(card.pdf, self._key, f"Card {evidence.card_version} of {self._spec.name}")
-        stage_card(self._staging / "card", evidence, signed, self._spec)
+        stage_card(self._staging / "card", evidence, signed, self._spec, self._workspace)
         tracking.log_results(evidence, self._staging / "card", card.figures)
 
     def _record(self, evidence: Evidence, tracking: Tracking) -> Evidence:

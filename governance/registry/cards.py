@@ -8,19 +8,22 @@ from governance.errors import InputError, TamperingError
 from governance.evidence.document import EVIDENCE_FILE, Evidence
 from governance.records import file_digest
 from governance.registry.ledger import Entry, Ledger
+from governance.registry.relocation import portable_path, with_paths_found
 from governance.registry.store import commit_folder, folder_of, require_vacant
 from governance.spec.audit import AuditSpec
+from governance.workspace import Workspace
 
 CARD_FILE = "card.pdf"
 # The audit file as it was understood, with its paths resolved, from which the figures can be computed again.
 INPUTS_FILE = "inputs.json"
 
 
-def stage_card(folder: Path, evidence: Evidence, pdf: bytes, spec: AuditSpec) -> None:
+def stage_card(folder: Path, evidence: Evidence, pdf: bytes, spec: AuditSpec, workspace: Workspace) -> None:
     folder.mkdir()
     (folder / CARD_FILE).write_bytes(pdf)
     (folder / EVIDENCE_FILE).write_bytes(evidence.canonical())
-    inputs = json.dumps(spec.model_dump(exclude_defaults=True), indent=1, default=lambda path: str(path.resolve()))
+    settings = spec.model_dump(exclude_defaults=True)
+    inputs = json.dumps(settings, indent=1, default=lambda path: portable_path(path, workspace))
     (folder / INPUTS_FILE).write_text(inputs)
 
 
@@ -62,3 +65,7 @@ def read_vouched(ledger: Ledger, entry: Entry, file: str) -> bytes:
 
 def read_evidence(ledger: Ledger, entry: Entry) -> Evidence:
     return Evidence.model_validate_json(read_vouched(ledger, entry, EVIDENCE_FILE))
+
+
+def read_inputs(ledger: Ledger, entry: Entry) -> AuditSpec:
+    return with_paths_found(AuditSpec.model_validate_json(read_vouched(ledger, entry, INPUTS_FILE)), ledger.workspace)

@@ -10,7 +10,8 @@ from typing import Any, Literal
 import sqlalchemy as sa
 from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column
 
-from governance.errors import InputError, SetupError, TamperingError, suggest
+from governance.database import migrate, open_database
+from governance.errors import InputError, suggest
 from governance.evidence.document import LedgerHead
 from governance.records import canonical_json, digest
 from governance.workspace import Workspace
@@ -23,6 +24,7 @@ Kind = Literal[
     "card.issued",
     "card.approved",
     "finding.waived",
+    "monitoring.issued",
     "decisions.recorded",
     "response.issued",
     "hold.placed",
@@ -74,44 +76,13 @@ class Entry(Base):
 class Ledger:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
-        url = sa.URL.create("sqlite", database=str(workspace.ledger))
-        self.engine = sa.create_engine(url, poolclass=sa.NullPool)
-        if not workspace.ledger.exists():
-            # SQLite would ignore the umask, and so lock a team's other accounts out.
-            workspace.ledger.touch()
-        # Opening a current ledger writes nothing, so an archive on a read-only disk can be verified.
-        if self._revision() != REVISION:
-            self._migrate()
-
-    def _revision(self) -> str | None:
-        try:
-            with self.engine.connect() as connection:
-                if not sa.inspect(connection).has_table("ledger_version"):
-                    return None
-                return connection.scalar(sa.text("SELECT version_num FROM ledger_version"))  # type: ignore[no-any-return]
-        except sa.exc.DatabaseError:
-            raise TamperingError(f"{self.workspace.ledger} cannot be read. Restore it from a backup.") from None
-
-    def _migrate(self) -> None:
-        from alembic import command
-        from alembic.config import Config
-        from alembic.util import CommandError
-
-        config = Config()
-        config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
-        with self.workspace.lock("ledger"), self.engine.begin() as connection:
-            config.attributes["connection"] = connection
-            try:
-                command.upgrade(config, REVISION)
-            except CommandError:
-                raise SetupError(
-                    f"{self.workspace.root} was written by a newer release. Upgrade model-governance."
-                ) from None
+        self.engine = open_database(workspace, workspace.ledger)
+        migrate(self.engine, workspace, Path(__file__).with_name("migrations"), "ledger_version", REVISION)
 
     @classmethod
     def existing(cls, workspace: Workspace) -> "Ledger":
         """For commands that read: a mistyped workspace must not come into being."""
-        if not workspace.ledger.is_file():
+        if not workspace.has_ledger():
             raise InputError(f"{workspace.root} is not a workspace. Pass the right one with --workspace.")
         return cls(workspace)
 

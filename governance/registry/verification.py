@@ -4,14 +4,16 @@ import hashlib
 import json
 import tempfile
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from cryptography import x509
 
-from governance.errors import InputError
+from governance.errors import InputError, SetupError
 from governance.evidence.document import EVIDENCE_FILE
 from governance.records import Record
 from governance.registry.ledger import NO_HASH, Entry, Ledger
+from governance.registry.relocation import relocate_mlflow
 from governance.registry.store import file_digests, folder_of
 from governance.signing.keys import read_certificates
 from governance.signing.pades import Signed, examine
@@ -37,10 +39,13 @@ def verify(workspace: Workspace, pdf: Path | None = None, certificates: Sequence
     """A PDF with `certificates` needs no workspace. Where there is one, it is checked as well."""
     trusted = [each for path in certificates for each in read_certificates(path)]
     checked, problems = list[str](), list[Problem]()
-    ledger = Ledger(workspace) if workspace.ledger.is_file() else None
+    ledger = Ledger(workspace) if workspace.has_ledger() else None
     if ledger:
         problems += check_workspace(ledger, trusted, checked)
-    elif any((workspace.root / kind).is_dir() for kind in workspace.VOUCHED):
+        # Verifying is the first step after a restore. An archive that cannot be written is just as valid.
+        with suppress(SetupError):
+            relocate_mlflow(workspace)
+    elif workspace.has_records():
         problems.append(Problem(subject="The ledger", fault="is missing"))
     elif pdf is None:
         raise InputError(f"{workspace.root} is not a workspace. Pass --workspace, or name a PDF to check.")

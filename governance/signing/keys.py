@@ -14,7 +14,7 @@ from cryptography.x509.oid import NameOID
 
 from governance.errors import InputError
 from governance.signing.signatory import Signatory, account
-from governance.workspace import Workspace
+from governance.workspace import Workspace, write_whole
 
 KEY_VARIABLE = "GOVERNANCE_SIGNING_KEY"
 PASSWORD_VARIABLE = "GOVERNANCE_SIGNING_PASSWORD"
@@ -63,7 +63,7 @@ def signing_key(workspace: Workspace) -> Key:
         path = workspace.keys / f"{account()}.p12"
         with workspace.lock("keys"):
             if not path.exists():
-                _write(path, _new_key(), mode=0o600)
+                write_whole(path, _new_key(), mode=0o600)
         key = read_key(path, PASSWORD_VARIABLE, "workspace")
     publish_certificate(key, workspace)
     return key
@@ -73,7 +73,7 @@ def publish_certificate(key: Key, workspace: Workspace) -> None:
     """Keep the public half, which is what a reader needs to check a signature."""
     path = certificate_path(workspace, key.signatory.sha256)
     if not path.exists():
-        _write(path, key.certificate.public_bytes(serialization.Encoding.PEM), mode=0o644)
+        write_whole(path, key.certificate.public_bytes(serialization.Encoding.PEM), mode=0o644)
 
 
 def certificate_path(workspace: Workspace, sha256: str) -> Path:
@@ -99,14 +99,3 @@ def _new_key() -> bytes:
         .sign(private, hashes.SHA256())
     )
     return pkcs12.serialize_key_and_certificates(b"signing", private, certificate, None, serialization.NoEncryption())
-
-
-def _write(path: Path, content: bytes, mode: int) -> None:
-    """Whole or not at all, and never readable by others on the way."""
-    path.parent.mkdir(exist_ok=True)
-    partial = path.with_name(f".{path.name}-{os.getpid()}")
-    with open(partial, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    partial.replace(path)
