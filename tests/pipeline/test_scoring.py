@@ -99,6 +99,7 @@ def test_the_input_is_never_overwritten(audited, tmp_path, rows):
     assert {path.name for path in tmp_path.iterdir()} == {"in.csv", "link.csv"}
 
 
+@pytest.mark.slow
 def test_the_command_prints_one_json_object_without_prefect_or_mlflow(audited, tmp_path, rows):
     rows.to_parquet(tmp_path / "in.parquet")
     arguments = ["score", "loans", "in.parquet", "--out", "out.csv", "--json", "--workspace", str(audited[0].root)]
