@@ -18,7 +18,7 @@ from governance.statistics.contrasts import p_above, p_not
 from governance.wording import Style, percent, styled
 
 MOST_LINES = 6
-# Where a class weight is known to distort the probabilities, an overall gap of this part of the limit is enough.
+# Where a class weight is known to distort the probabilities, a gap in training of this part of the limit is enough.
 KNOWN_CAUSE_PART = 1 / 3
 _REWEIGHTING = ("scale_pos_weight", "is_unbalance", "class_weight")
 
@@ -35,7 +35,6 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
     }
     style: Style = "percent" if classes else "number"
     causes = [name for name in _REWEIGHTING if audited.model.parameters.get(name) not in (None, 1.0, False)]
-    limits = {**limits, "bias": limits["error"] * (KNOWN_CAUSE_PART if causes else 1)}
     observations = [
         observation
         for name, calibration in sorted(series.items(), key=lambda each: -each[1].error.value)
@@ -48,6 +47,7 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
 
     advice = "Recalibrate the model before its scores are used as expected values, as in pricing or provisions."
     if causes:
+        observations += _distorted_in_training(audited, limits["error"] * KNOWN_CAUSE_PART)
         advice += f" The setting {causes[0]} distorts probabilities, and is the likely cause."
     method = (
         f"All {len(test.rows):,} test rows, in up to {MOST_BANDS} bands of equal size by prediction (a score with at "
@@ -81,8 +81,8 @@ def _observe(subject: str, calibration: Calibration, style: Style, limits: Limit
         by_band.statement
         if by_band.material
         else f"{opening} observed, a gap of {bias.estimate().worded('percent')} of {SCALES[calibration.link]}; "
-        f"the limit for this model is {percent(limits['bias'])}.",
-        material=abs(bias.value) > limits["bias"],
+        f"the limit is {percent(limit)}.",
+        material=abs(bias.value) > limit,
         p_value=p_not(bias, 0),
         screening=True,
         figure=bias.estimate(),
@@ -104,6 +104,22 @@ def _observe(subject: str, calibration: Calibration, style: Style, limits: Limit
             )
         )
     return observations
+
+
+def _distorted_in_training(audited: Audited, limit: float) -> list[Observation]:
+    """Without a class weight, a fit matches its own rows' total. So the larger sample shows the weight's effect."""
+    train = audited.scores.train
+    target = responses(audited, train.rows)[0]
+    if audited.spec.task != "binary" or target.events < EVENTS_PER_BAND:
+        return []
+    own = calibrate(target, train.score)
+    statement = (
+        f"Even on its training rows, the model predicts {percent(own.overall.predicted)} against "
+        f"{percent(target.average)} observed, a gap of {own.bias.estimate().worded('percent')} of {SCALES[own.link]}; "
+        f"with a class weight, the limit is {percent(limit)}."
+    )
+    material, figure = abs(own.bias.value) > limit, own.bias.estimate()
+    return [Observation(statement, material, p_not(own.bias, 0), screening=True, figure=figure, limit="error")]
 
 
 def _chart(series: dict[str, Calibration], style: Style, unit: str) -> Exhibit:
