@@ -103,7 +103,7 @@ class Forest:
         moving = np.flatnonzero(self.left[node] != LEAF)
         while len(moving):
             at = node[moving]
-            left = self._goes_left(at, matrix[moving // len(self.roots), self.feature[at]])
+            left = self.goes_left(at, matrix[moving // len(self.roots), self.feature[at]])
             node[moving] = np.where(left, self.left[at], self.right[at])
             moving = moving[self.left[node[moving]] != LEAF]
         leaves = self.value[node].reshape(len(matrix), len(self.roots))
@@ -129,7 +129,7 @@ class Forest:
             matrix[random.random(matrix.shape) < 0.1] = np.nan
         return matrix
 
-    def _goes_left(self, nodes: NDArray[np.int64], values: NDArray[np.floating[Any]]) -> NDArray[np.bool_]:
+    def goes_left(self, nodes: NDArray[np.int64], values: NDArray[np.floating[Any]]) -> NDArray[np.bool_]:
         left = values <= self.threshold[nodes]
         if self.categories:
             asks = self.is_categorical[nodes]
