@@ -44,7 +44,7 @@ def map_distinct(column: pd.Series, convert: Callable[[object], object]) -> pd.S
 
 def label_keys(column: pd.Series) -> pd.Series:
     """The key of each cell, or None where it is missing."""
-    return map_distinct(column, lambda value: None if (key := label_key(value)) in MISSING_MARKERS else key)
+    return map_distinct(column, label_key)
 
 
 def commonest_spellings(column: pd.Series) -> dict[str, str]:

@@ -21,7 +21,7 @@ FORMAT = 1
 class Workspace:
     root: Path
     # The folders whose contents the ledger vouches for, each with a subfolder per model.
-    VOUCHED: ClassVar = ("cards", "models", "approvals")
+    VOUCHED: ClassVar = ("cards", "models", "approvals", "monitoring")
 
     @classmethod
     def at(cls, path: str | os.PathLike[str] | None) -> "Workspace":
@@ -44,7 +44,8 @@ class Workspace:
     def create(self) -> None:
         try:
             (self.root / "locks").mkdir(parents=True, exist_ok=True)
-            self.personal.mkdir(mode=0o700, exist_ok=True)
+            # Shared only with a team that was given the whole workspace to write in.
+            self.personal.mkdir(mode=0o770 if self.root.stat().st_mode & 0o020 else 0o700, exist_ok=True)
             if self._format() < FORMAT:
                 write_whole(self.root / "format", f"{FORMAT}\n".encode())
         except OSError as error:
@@ -74,6 +75,10 @@ class Workspace:
 
     def personal_staging(self, run: str) -> Path:
         return self.personal / f".staging-{run}"
+
+    def runs_with_leftovers(self) -> set[str]:
+        left = (*self.root.glob(".staging-*"), *self.personal.glob(".staging-*"), *self.root.glob("locks/run-*"))
+        return {path.name.removesuffix(".lock").rpartition("-")[2] for path in left}
 
     def clear_run(self, run: str) -> None:
         for folder in (self.staging(run), self.personal_staging(run)):

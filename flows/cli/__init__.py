@@ -1,6 +1,8 @@
 """The `governance` command. Commands import what they need when they run, so that help comes at once."""
 
 import gc
+import json
+import sys
 
 import typer
 
@@ -35,6 +37,11 @@ def main() -> None:
     environment.collect_rarely()
     try:
         app()
+    except SystemExit as end:
+        # A mistake in the command line itself is reported before any command runs.
+        if "--json" in sys.argv and (describe := getattr(end.__context__, "format_message", None)):
+            print(json.dumps({"error": describe()}))
+        raise
     finally:
         # Spares the last search for garbage, just before the system frees everything anyway.
         gc.freeze()

@@ -7,10 +7,12 @@ from pathlib import Path
 import pandas as pd
 
 from governance.errors import InputError
+from governance.labels import MISSING_MARKERS
 from governance.wording import listed
 
+DECIMAL_COMMA = "Numbers use a decimal comma."
 # Words that mean "missing" among numbers, but may be real labels among text.
-_MISSING_AMONG_NUMBERS = ["-", "--", "–", "—", ".", "none", "missing", "unknown", "n.a.", "nil"]
+_MISSING_AMONG_NUMBERS = [*MISSING_MARKERS, "-", "--", "–", "—", ".", "none", "missing", "unknown", "n.a.", "nil"]
 _DECORATION = "[$€£¥%]"
 _GROUPING = "[ '’\u00a0\u202f]"
 _CODE = r"0\d+|\d{16,}"
@@ -68,7 +70,7 @@ def read_numbers(
 
     mark = decimal or _decimal_mark(path, candidates)
     numbers |= {name: _converted(candidate.cells, mark) for name, candidate in candidates.items()}
-    notes = ["Numbers use a decimal comma."] if mark == "," else []
+    notes = [DECIMAL_COMMA] if mark == "," else []
     if decorated:
         notes.append(f"Per cent and currency signs were removed from {listed(decorated)}, with no rescaling.")
     if codes:

@@ -207,7 +207,7 @@ def _column_facts(audited: Audited, name: str, roles: list[str]) -> ColumnFacts:
 
 def _caveats(audited: Audited, issue: Issue) -> list[str]:
     spec, model, rule = audited.spec, audited.model, audited.scores.rule
-    caveats = []
+    caveats = list(model.caveats)
     if model.target.positive_assumed:
         caveats.append(f"No positive class was declared, so “{model.target.classes[1]}” was assumed.")
     if rule and rule.threshold_assumed:
@@ -223,7 +223,10 @@ def _caveats(audited: Audited, issue: Issue) -> list[str]:
     if used := [spec.label(name) for name in spec.protected if name in model.features]:
         caveats.append(f"The model takes protected attributes as inputs: {listed(used)}.")
     if model.origin not in ("trained", "vendor"):
-        caveats.append("The model was trained elsewhere. If it has seen the test rows, its results here are flattered.")
+        caveats.append(
+            "The model was trained elsewhere. If it has seen the test rows, its results here are flattered. "
+            "It is registered with whatever categories and cut points it learnt."
+        )
     if model.scorer and not issue.stored:
         caveats.append("The model itself is not in the registry, because it is code or holds people's rows.")
     if spec.data.weight:

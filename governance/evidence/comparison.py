@@ -13,7 +13,9 @@ IMPORTANCE_STEP = 0.02
 
 def compare(before: Evidence, after: Evidence) -> Comparison:
     changes = [
-        *_policy(before.policy, after.policy, {check.code: check.title for check in before.checks + after.checks}),
+        *policy_changes(
+            before.policy, after.policy, {check.code: check.title for check in before.checks + after.checks}
+        ),
         *_verdict(before, after),
         *_findings(before, after),
         *_model(before, after),
@@ -39,7 +41,7 @@ def _verdict(before: Evidence, after: Evidence) -> Iterator[Change]:
     yield from _moved("verdict", "Verdict", before.verdict, after.verdict)
 
 
-def _policy(before: Policy, after: Policy, titles: dict[str, str]) -> Iterator[Change]:
+def policy_changes(before: Policy, after: Policy, titles: dict[str, str]) -> Iterator[Change]:
     # A stricter significance level raises fewer alarms.
     levels = [f"{policy.significance:g}" for policy in (before, after)]
     yield from _moved("policy", "Significance level", *levels, loosened=after.significance < before.significance)
@@ -61,7 +63,7 @@ def _rule(title: str, before: Rule, after: Rule) -> Iterator[Change]:
         if texts[0] == texts[1]:
             # Rounding must not hide a change of policy.
             texts = [repr(limit.value) for limit in (old, new)]
-        looser = new.value < old.value if new.bound == "lowest" else new.value > old.value
+        looser = new.value < old.value if new.floor else new.value > old.value
         yield from _moved("policy", f"{title}, {new.meaning[0].lower()}{new.meaning[1:]}", *texts, loosened=looser)
 
 

@@ -184,6 +184,9 @@ class EnergyFacts(Record):
 class Waiver(Record):
     code: str
     columns: list[str]
+    # The worst status that is accepted, and the furthest that a figure may lie from its limit.
+    status: Literal["warn", "fail"]
+    excess: float | None
     model_version: int
     reason: str
     owner: str

@@ -1,7 +1,7 @@
 """The interface that every kind of model is adapted to."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -64,6 +64,14 @@ class Model(ABC):
     def sources(self, n_inputs: int) -> Sequence[frozenset[int]] | None:
         """For each encoded column, the positions of the inputs it is computed from. None if unknown."""
         return [frozenset({position}) for position in range(n_inputs)]
+
+    def stored_categories(self, rows: pd.DataFrame) -> Mapping[int, Sequence[Any]]:
+        """The labels that the model knows, by the position of its input, where it stores them."""
+        return {}
+
+    def known_labels(self) -> list[Any]:
+        """Every stored label, of whichever input."""
+        return [label for labels in self.stored_categories(pd.DataFrame()).values() for label in labels]
 
     def input_columns(self, available: Iterable[Hashable]) -> list[Any]:
         """The columns that the model reads, in its own order but spelled as in `available`."""

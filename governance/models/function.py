@@ -20,7 +20,13 @@ class FunctionModel(Model):
 
     def _raw(self, inputs: pd.DataFrame) -> Floats:
         # A function that adds or overwrites a column must not change the caller's frame.
-        returned = self.fitted(inputs.copy(deep=False))
+        try:
+            returned = self.fitted(inputs.copy(deep=False))
+        except (KeyError, AttributeError) as error:
+            raise InputError(
+                f"The scoring function raised {type(error).__name__}, as if a column were missing. It is given only "
+                "the model's inputs; in an audit, list all that it reads in 'data.features'."
+            ) from error
         try:
             scores = np.asarray(returned, dtype=np.float64)
         except (TypeError, ValueError):

@@ -112,8 +112,15 @@ class LightGBMModel(Model):
             return readings[0]
         raise InputError(
             f"This LightGBM model stores categories for {len(stored)} columns without naming them. "
-            "Give the 'category' type to exactly the columns that had it in training."
+            "Give the 'category' type to exactly the columns that had it in training; "
+            "in an audit, list them in 'data.categorical'."
         )
+
+    def stored_categories(self, rows: pd.DataFrame) -> dict[int, list[Any]]:
+        return self._categories(self.select(rows))
+
+    def known_labels(self) -> list[Any]:
+        return [label for labels in self.booster.pandas_categorical or [] for label in labels]
 
     def _matrix(self, inputs: pd.DataFrame) -> Matrix:
         return to_matrix(inputs, self._categories(inputs), np.float64)

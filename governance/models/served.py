@@ -5,14 +5,14 @@ copy. A plain MLflow client therefore scores with the very code that the audit u
 """
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from governance.models.base import Floats, Model
-from governance.models.encoding import Input, encode
+from governance.models.encoding import Input, encode, restore, without_markers
 from governance.models.files import load_model, save_model
 
 SETTINGS_FILE = "scorer.json"
@@ -27,11 +27,11 @@ class Scorer:
     # The labels in the order of the model's outputs, and in the order that the audit reports them.
     model_classes: list[str]
     classes: list[str]
+    # What the audit file declares to stand for a missing value.
+    missing: list[str] = field(default_factory=list)
 
     def prepare(self, frame: pd.DataFrame) -> pd.DataFrame:
-        if self.encoded:
-            return encode(frame, self.inputs)
-        return frame[[each.name for each in self.inputs]].set_axis([each.alias for each in self.inputs], axis=1)
+        return encode(frame, self.inputs) if self.encoded else restore(frame, self.inputs)
 
     def predict(self, frame: pd.DataFrame) -> Floats:
         """One column for a binary or regression task, else one per class."""
@@ -54,6 +54,7 @@ class Scorer:
             "encoded": self.encoded,
             "model_classes": self.model_classes,
             "classes": self.classes,
+            "missing": self.missing,
         }
         (folder / SETTINGS_FILE).write_text(json.dumps(settings, indent=1))
         return path
@@ -70,7 +71,8 @@ class _PyfuncModel:
     scorer: Scorer
 
     def predict(self, rows: pd.DataFrame, params: Any = None) -> Floats:
-        predictions = self.scorer.predict(rows)
+        names = [each.name for each in self.scorer.inputs]
+        predictions = self.scorer.predict(without_markers(rows, names, self.scorer.missing))
         return predictions[:, 0] if predictions.shape[1] == 1 else predictions
 
 

@@ -72,6 +72,9 @@ class _SklearnModel(Model):
         self.n_features = getattr(named_by, "n_features_in_", None)
         self._categories: Mapping[int, Sequence[Any]] = {}
 
+    def stored_categories(self, rows: pd.DataFrame) -> Mapping[int, Sequence[Any]]:
+        return self._categories
+
     def _store_categories(self, categories: Mapping[int, Sequence[Any]]) -> None:
         self._categories = categories
         self.categorical = tuple(self.features[at] for at in sorted(categories)) if self.features else ()

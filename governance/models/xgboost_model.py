@@ -87,6 +87,9 @@ class XGBoostModel(Model):
         pairs = [] if stored.empty() else stored.to_arrow()
         return {at: labels.to_pylist() for at, (_, labels) in enumerate(pairs) if labels is not None}
 
+    def stored_categories(self, rows: pd.DataFrame) -> dict[int, list[Any]]:
+        return self._categories
+
     def _encode(self, inputs: pd.DataFrame) -> Matrix:
         for at in self._coded:
             if at not in self._categories and not pd.api.types.is_numeric_dtype(inputs.dtypes.iloc[at]):

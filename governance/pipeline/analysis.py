@@ -8,6 +8,7 @@ from governance.domain.learning import learn_domain, with_declared
 from governance.pipeline.intake import Intake
 from governance.portfolio.attributions import explain_portfolio
 from governance.serving import sources
+from governance.serving.brought import serve_brought
 from governance.serving.model import ServedModel
 from governance.serving.scoring import Scores, score_dataset
 
@@ -25,7 +26,7 @@ def validate(intake: Intake) -> Validation:
 def serve(intake: Intake) -> tuple[ServedModel, Scores]:
     spec, dataset, stored = intake.spec, intake.dataset, intake.stored
     if intake.brought:
-        model = sources.serve_brought(intake.brought, dataset, spec)
+        model = serve_brought(intake.brought, dataset, spec)
     elif spec.model.score:
         model = sources.serve_vendor_score(dataset, spec.model.score)
     else:

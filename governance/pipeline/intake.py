@@ -14,11 +14,13 @@ from governance.domain.admission import admit
 from governance.errors import InputError
 from governance.evidence.branding import read_brand
 from governance.evidence.clauses import check_declarations
+from governance.models.training import check_settings
 from governance.portfolio.methods import require_explainable
 from governance.records import file_digest
 from governance.report.pages import Look, require_glyphs
 from governance.report.pdf import require_weasyprint
 from governance.serving import sources
+from governance.serving.brought import adjusted_for
 from governance.serving.version import VersionRecord
 from governance.signing.keys import institution_key
 from governance.spec.audit import AuditSpec
@@ -59,24 +61,28 @@ def take_in(
     policy = read_policy(spec.policy, {check.code: check.rule for check in checks})
     with tempfile.TemporaryDirectory() as downloads:
         brought = _bring(spec, workspace, model, Path(downloads), trust_code=trust_code)
+        spec = adjusted_for(brought, spec) if brought else spec
         dataset = load_dataset(spec, brought.features if brought else None)
         dataset = admit(dataset, spec, brought.record.domain if brought and brought.record else None)
         groupings = [learn_grouping(name, dataset.train.frame, spec) for name in spec.protected]
         if not spec.model.score:
             require_explainable(dataset, spec, brought.model if brought else None)
+        check_settings(spec)
         look = Look(read_brand(spec.branding), spec.branding.templates, spec.branding.fonts)
         if audit_file:
-            _require_issuable(spec, dataset, look)
+            _require_issuable(spec, dataset, groupings, look)
         sha256 = file_digest(audit_file) if audit_file else ""
         yield Intake(spec, sha256, checks, policy, dataset, groupings, brought, look)
 
 
-def _require_issuable(spec: AuditSpec, dataset: Dataset, look: Look) -> None:
+def _require_issuable(spec: AuditSpec, dataset: Dataset, groupings: list[Grouping], look: Look) -> None:
     """Find now what would otherwise stop the card after the model is registered."""
     check_declarations(list(spec.declarations))
     require_weasyprint()
     institution_key()
     texts = [*dataset.features, *dataset.target.classes, *map(spec.label, spec.named_columns()), str(spec.declarations)]
+    texts += [name for grouping in groupings for name in grouping.names.values()]
+    texts += [name for entry in spec.dictionary.values() for name in (entry.values or {}).values()]
     require_glyphs(" ".join([*texts, look.brand.name or ""]), look)
 
 

@@ -19,7 +19,7 @@ from governance.registry.cards import card_entry, read_evidence, read_inputs
 from governance.registry.ledger import Ledger
 from governance.registry.versions import open_version
 from governance.serving.sources import Brought
-from governance.spec.audit import Branding
+from governance.spec.audit import Branding, Data
 from governance.workspace import Workspace
 
 # Far finer than the card prints, and coarser than the rounding of a sum taken in another order.
@@ -49,7 +49,7 @@ def reproduce(
     entry = card_entry(ledger, name, card_version)
     evidence = read_evidence(ledger, entry)
     spec = read_inputs(ledger, entry)
-    moved = spec.data.model_copy(update={"path": data} if data else {})
+    moved = _moved(spec.data, data) if data else spec.data
     # The policy is the one in the evidence, and nothing is drawn, so neither's files need to exist any more.
     spec = spec.model_copy(update={"data": moved, "policy": None, "branding": Branding()})
     with take_in(None, spec, workspace, _model(evidence, workspace, trust_code), trust_code=trust_code) as intake:
@@ -72,6 +72,14 @@ def reproduce(
         if evidence.lineage.libraries.get(library, version) != version
     ]
     return Reproduction(reproduced=not differences, compared=len(issued), differences=differences, notes=notes)
+
+
+def _moved(files: Data, path: Path) -> Data:
+    """The test and portfolio files are looked for beside the data, if they are no longer where they were."""
+    gone = {
+        key: file for key, file in (("test", files.test), ("portfolio", files.portfolio)) if file and not file.exists()
+    }
+    return files.model_copy(update={"path": path} | {key: path.with_name(file.name) for key, file in gone.items()})
 
 
 def _model(evidence: Evidence, workspace: Workspace, trust_code: bool) -> Brought | None:

@@ -3,7 +3,6 @@
 import time
 import uuid
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Protocol, TypeVar
 
 from governance.checks.measurement import Audited
@@ -25,16 +24,17 @@ from governance.records import digest
 from governance.registry.cards import CARD_FILE, card_entry, issue_card, read_evidence, stage_card
 from governance.registry.history import governance_record
 from governance.registry.ledger import Entry, Ledger
+from governance.registry.leftovers import MODEL_FOLDER
 from governance.registry.packaging import Package, package_model
-from governance.registry.store import recover, require_vacant
-from governance.registry.tracking import MODEL_FOLDER, Tracking
-from governance.registry.versions import keep_version, reusable_version
+from governance.registry.runs import after_issue, recorded_run
+from governance.registry.store import dead_runs, recover, require_vacant
+from governance.registry.tracking import Tracking
+from governance.registry.versions import keep_version, last_version, reusable_version
 from governance.report.card import render_card
 from governance.serving.model import ServedModel
 from governance.serving.scoring import Scores
 from governance.signing.keys import signing_key
 from governance.signing.pades import sign
-from governance.signing.signatory import account
 from governance.workspace import Workspace
 
 T = TypeVar("T")
@@ -62,23 +62,11 @@ class Audit:
         self._key = signing_key(workspace)
 
     def run(self, runner: Runner = run_directly) -> Evidence:
-        fixed_before = {
-            "author": account(),
-            "audit_file_sha256": self._intake.audit_file_sha256,
-            "policy_sha256": digest(self._intake.policy),
-        }
-        # Held for as long as the run lives, which is how a later run tells that it died.
-        with self._workspace.lock(f"run-{self._run}"):
-            try:
-                self._ledger.append("run.started", self._run, self._spec.name, fixed_before)
-                self._staging.mkdir()
-                self._personal.mkdir()
-                return self._stages(runner)
-            except BaseException as error:
-                self._record_failure(error)
-                raise
-            finally:
-                self._workspace.clear_run(self._run)
+        intake = self._intake
+        with recorded_run(
+            self._ledger, self._run, self._spec.name, intake.audit_file_sha256, intake.policy, self._withdraw
+        ):
+            return self._stages(runner)
 
     def _stages(self, runner: Runner) -> Evidence:
         validation = runner("Validate the data", lambda: analysis.validate(self._intake))
@@ -115,8 +103,9 @@ class Audit:
         card_version = ledger.next_card_version(name)
         require_vacant(self._workspace.card_folder(name, card_version))
         previous = read_evidence(ledger, card_entry(ledger, name)) if card_version > 1 else None
-        package = package_model(audited, self._staging / "model", self._intake.stored)
+        package = package_model(audited, self._staging / "model")
         tracking = self._tracking = Tracking(self._workspace, name, self._run)
+        tracking.settle(dead_runs(ledger, name), previous)
         version = self._version(package, tracking)
         number, training = version.facts["model_version"], self._training_seconds
         return tracking, Issue(
@@ -143,8 +132,9 @@ class Audit:
         same = reusable_version(self._ledger, name, package.identity)
         if same and tracking.has_version(same.facts["model_version"], same.facts["identity"]):
             return same
-        number, copy = tracking.register(package), tracking.local_copy(MODEL_FOLDER)
-        where = {"copy": copy} if copy else {"remote_copy": f"runs:/{tracking.run_id}/{MODEL_FOLDER}"}
+        number, holder = tracking.register(package, last_version(self._ledger, name), dead_runs(self._ledger, name))
+        copy = tracking.local_copy(MODEL_FOLDER, holder)
+        where = {"copy": copy} if copy else {"remote_copy": f"runs:/{holder}/{MODEL_FOLDER}"}
         return keep_version(
             package.folder, name, number, self._run, self._ledger, {"identity": package.identity, **where}
         )
@@ -157,8 +147,9 @@ class Audit:
 
     def _record(self, evidence: Evidence, tracking: Tracking) -> Evidence:
         issue_card(evidence, self._staging / "card", self._personal, self._ledger, tracking.local_copy())
-        tracking.finish(evidence)
         card = self._workspace.card_folder(self._spec.name, evidence.card_version)
+        with after_issue(card):
+            tracking.finish(evidence)
         personal = self._workspace.personal_folder(self._spec.name, evidence.card_version)
         files = Files(
             card=card / CARD_FILE,
@@ -168,10 +159,6 @@ class Audit:
         )
         return evidence.model_copy(update={"files": files})
 
-    def _record_failure(self, error: BaseException) -> None:
-        # Whatever stopped the run, such as a full disk, may stop these too, and must not be hidden by them.
-        with suppress(Exception):
-            self._ledger.append("run.failed", self._run, self._spec.name, {"error": type(error).__name__})
-        with suppress(Exception):
-            if self._tracking:
-                self._tracking.fail()
+    def _withdraw(self) -> None:
+        if self._tracking:
+            self._tracking.fail()

@@ -9,13 +9,15 @@ import mlflow
 from mlflow.exceptions import MlflowException
 from mlflow.models import Model as MlflowModel
 
-from governance.errors import InputError
+from governance.errors import InputError, TamperingError
 from governance.models import adapt, load_model
 from governance.models.files import TRUST_FLAG
 from governance.models.served import SETTINGS_FILE, Scorer
+from governance.registry.ledger import Ledger
+from governance.registry.store import file_digests
 from governance.registry.tracking import TRACKING_VARIABLE, tracking_uri
 from governance.serving.sources import Brought
-from governance.serving.version import VersionRecord
+from governance.serving.version import VERSION_FILE, VersionRecord
 from governance.workspace import Workspace
 
 # For each native flavour, the key that names its file.
@@ -28,26 +30,36 @@ def fetch_model(uri: str, workspace: Workspace, folder: Path, *, trust_code: boo
     description = f"Trained elsewhere, and read from MLflow as {uri}."
     record = VersionRecord.read(path)
     if (path / SETTINGS_FILE).is_file():
+        _require_as_registered(path, uri, workspace)
         scorer = Scorer.load(path, trust_code=trust_code)
         return Brought(scorer.model, "registry", f"Registered by an earlier audit, and read as {uri}.", scorer, record)
     if not (path / "MLmodel").is_file():
         raise InputError(f"'model.uri': {uri} holds no model that can be loaded. Name another version.")
 
-    flavours = MlflowModel.load(path / "MLmodel").flavors
+    described = MlflowModel.load(path / "MLmodel")
+    flavours, schema = described.flavors, described.get_input_schema()
+    names = [str(name) for name in schema.input_names()] if schema and schema.has_input_names() else None
     for flavour, key in _NATIVE_FILES.items():
         if flavour in flavours:
             file = path / Path(flavours[flavour][key]).name
-            return Brought(load_model(file, trust_code=trust_code), "registry", description)
+            return Brought(load_model(file, trust_code=trust_code), "registry", description, signature=names)
     if not trust_code:
         raise InputError(
             f"'model.uri': {uri} is a pyfunc model, which runs its own code when it is loaded. "
             f"If you trust its source, pass {TRUST_FLAG}."
         )
     loaded: Any = mlflow.pyfunc.load_model(str(path))
-    model = adapt(loaded.predict)
-    if (schema := loaded.metadata.get_input_schema()) and schema.has_input_names():
-        model.features = tuple(schema.input_names())
-    return Brought(model, "registry", description)
+    return Brought(adapt(loaded.predict), "registry", description, signature=names)
+
+
+def _require_as_registered(path: Path, uri: str, workspace: Workspace) -> None:
+    """A version that this workspace's ledger knows must still have the files that it recorded."""
+    found = file_digests(path)
+    entries = Ledger(workspace).entries() if workspace.has_ledger() else []
+    recorded = [entry.facts["files"] for entry in entries if entry.kind == "model.registered"]
+    same_record = [files for files in recorded if files[VERSION_FILE] == found.get(VERSION_FILE)]
+    if same_record and not any(files.items() <= found.items() for files in same_record):
+        raise TamperingError(f"The files of {uri} are not those that were registered. Run `governance verify`.")
 
 
 def download(uri: str, workspace: Workspace, folder: Path) -> Path:

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import joblib
-import pandas as pd
 from mlflow import pyfunc
 from mlflow.models import Model as MlflowModel
 from mlflow.models import ModelSignature
@@ -21,11 +20,12 @@ import governance
 from governance.checks.measurement import Audited
 from governance.data.tables import is_numeric, is_text
 from governance.models.served import SETTINGS_FILE, Scorer
+from governance.privacy import without_extremes
 from governance.records import canonical_json, digest, file_digest
 from governance.serving.version import VERSION_FILE, Layout, VersionRecord
 
-# Where scikit-learn's neighbour, kernel and Gaussian-process models keep their training rows.
-_ROW_HOLDERS = re.compile(rb'"(_fit_X|support_vectors_|X_train_|X_fit_)"')
+# Where scikit-learn's neighbour, kernel and quantile steps keep their training rows.
+_ROW_HOLDERS = re.compile(rb'"(_fit_X|support_vectors_|X_train_|X_fit_|quantiles_)"')
 # Of XGBoost's two builds, whichever is installed.
 _DISTRIBUTIONS = {"scikit-learn": ["scikit-learn", "skops"], "xgboost": ["xgboost", "xgboost-cpu"]}
 _IMPORT_NAMES = {"scikit-learn": "sklearn"}
@@ -40,13 +40,13 @@ class Package:
     model_file: Path | None
 
 
-def package_model(audited: Audited, folder: Path, stored: VersionRecord | None) -> Package:
+def package_model(audited: Audited, folder: Path) -> Package:
     model, scorer = audited.model, audited.model.scorer
     folder.mkdir()
     model_file = _save(scorer, folder) if scorer else None
     model_digest = None
     if scorer and model_file:
-        model_digest = stored.model_digest if stored else _model_digest(scorer, model_file)
+        model_digest = _model_digest(scorer, model_file)
         _describe(audited, scorer, model_file)
     elif scorer is None:
         # Of a vendor's model, only its scores are known.
@@ -79,6 +79,8 @@ def _save(scorer: Scorer, folder: Path) -> Path | None:
     if scorer.model.library == "function":
         return None
     path = scorer.save(folder)
+    if scorer.model.library == "lightgbm":
+        path.write_bytes(without_extremes(path.read_bytes().decode()).encode())
     if path.suffix == ".skops":
         with zipfile.ZipFile(path) as archive:
             schema = archive.read("schema.json")
@@ -127,14 +129,8 @@ def _native_flavour(library: str, path: Path) -> tuple[str, dict[str, Any]]:
 
 
 def _signature(audited: Audited) -> ModelSignature:
-    frame = audited.dataset.portfolio.frame
-
-    def kind(column: pd.Series) -> Any:
-        # MLflow's typed columns refuse pandas' categories and nullable integers, so only the plain ones are typed.
-        plain = column.notna().all() and column.name not in audited.model.categorical
-        return {"int64": "long", "float64": "double"}.get(str(column.dtype), AnyType()) if plain else AnyType()
-
-    inputs = Schema([ColSpec(kind(frame[name]), name) for name in audited.model.features])
+    # MLflow's typed columns refuse frames that score perfectly well: categories, booleans, integers with gaps.
+    inputs = Schema([ColSpec(AnyType(), name) for name in audited.model.features])
     predictions = audited.scores.test.predictions
     shape = (-1,) if predictions.shape[1] == 1 else (-1, predictions.shape[1])
     return ModelSignature(inputs, Schema([TensorSpec(predictions.dtype, shape)]))

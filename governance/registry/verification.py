@@ -2,9 +2,10 @@
 
 import hashlib
 import json
+import sqlite3
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 from cryptography import x509
@@ -21,7 +22,12 @@ from governance.wording import counted
 from governance.workspace import Workspace
 
 APPROVAL_FILE = "approval.json"
-_NAMES = {"card.issued": "card", "card.approved": "approval", "model.registered": "model version"}
+_NAMES = {
+    "card.issued": "card",
+    "card.approved": "approval",
+    "model.registered": "model version",
+    "monitoring.issued": "monitoring card",
+}
 
 
 class Problem(Record):
@@ -35,13 +41,20 @@ class Verification(Record):
     problems: list[Problem]
 
 
-def verify(workspace: Workspace, pdf: Path | None = None, certificates: Sequence[Path] = ()) -> Verification:
-    """A PDF with `certificates` needs no workspace. Where there is one, it is checked as well."""
+def verify(workspace: Workspace | None, pdf: Path | None = None, certificates: Sequence[Path] = ()) -> Verification:
+    """A PDF with `certificates` is checked on its own, unless a workspace is named too. None is the default one."""
     trusted = [each for path in certificates for each in read_certificates(path)]
+    if workspace is None and pdf and trusted:
+        alone: list[str] = []
+        faults = _check_pdf(pdf, None, trusted, alone)
+        return Verification(valid=not faults, checked=alone, problems=faults)
+    workspace = workspace or Workspace.at(None)
     checked, problems = list[str](), list[Problem]()
     ledger = Ledger(workspace) if workspace.has_ledger() else None
     if ledger:
-        problems += check_workspace(ledger, trusted, checked)
+        # Certificates that come with a PDF speak of that PDF; approvals have signers of their own.
+        problems += check_workspace(ledger, [] if pdf else trusted, checked)
+        problems += _champions(ledger)
         # Verifying is the first step after a restore. An archive that cannot be written is just as valid.
         with suppress(SetupError):
             relocate_mlflow(workspace)
@@ -79,9 +92,31 @@ def check_workspace(ledger: Ledger, trusted: Sequence[x509.Certificate], checked
     return problems
 
 
+def _champions(ledger: Ledger) -> Iterator[Problem]:
+    """MLflow lets anyone move an alias, and whatever serves the model follows it."""
+    database = ledger.workspace.mlflow_database
+    if not database.is_file():
+        return
+    intact = (entry for entry in ledger.entries() if entry.hash == entry.content_hash())
+    approved = {entry.model: entry.facts["model_version"] for entry in intact if entry.kind == "card.approved"}
+    audited = {entry.model for entry in ledger.entries()}
+    with (
+        suppress(sqlite3.OperationalError),
+        closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as store,
+    ):
+        for name, version in store.execute(
+            "SELECT name, version FROM registered_model_aliases WHERE alias = 'champion'"
+        ):
+            if name in audited and int(version) != approved.get(name):
+                fault = f"points to version {version}, which is not the one last approved"
+                yield Problem(subject=f"MLflow's champion alias of {name}", fault=fault)
+
+
 def _name(entry: Entry) -> str:
     if entry.kind == "model.registered":
         return f"Model version {entry.facts['model_version']} of {entry.model}"
+    if entry.kind == "monitoring.issued":
+        return f"Monitoring card {entry.facts['number']} of {entry.model}"
     card = f"{entry.card_version or entry.facts['card_version']} of {entry.model}"
     return f"Card {card}" if entry.kind == "card.issued" else f"The approval of card {card}"
 

@@ -34,6 +34,8 @@ def waive(
     waiver = Waiver(
         code=code,
         columns=sorted({name for each in findings for name in each.columns}),
+        status="fail" if any(each.status == "fail" for each in findings) else "warn",
+        excess=max((excess for each in findings for excess in _excesses(each)), default=None),
         model_version=evidence.model.version,
         reason=reason,
         owner=owner,
@@ -50,6 +52,18 @@ def waivers_in_force(ledger: Ledger, name: str, model_version: int) -> list[Waiv
 
 
 def waiver_for(finding: Finding, waivers: list[Waiver]) -> Waiver | None:
-    """A finding that has since spread to other columns is not the one that was accepted."""
-    covering = (each for each in reversed(waivers) if each.code == finding.code)
-    return next((each for each in covering if set(finding.columns) <= set(each.columns)), None)
+    """A finding that has since spread to other columns, or grown beyond chance, is not the one that was accepted."""
+    excess = next(iter(_excesses(finding)), None)
+    for waiver in reversed(waivers):
+        same = waiver.code == finding.code and set(finding.columns) <= set(waiver.columns)
+        grown = excess is not None and waiver.excess is not None and excess > waiver.excess
+        if same and not grown and waiver.status in ("fail", finding.status):
+            return waiver
+    return None
+
+
+def _excesses(finding: Finding) -> list[float]:
+    """How far the figure, and then each end of its interval, lies from the limit."""
+    if finding.figure is None or finding.limit is None:
+        return []
+    return [abs(value - finding.limit.value) for _, value in finding.figure if value is not None]

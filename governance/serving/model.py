@@ -25,6 +25,8 @@ class ServedModel:
     scorer: Scorer | None
     score_column: str | None = None
     parameters: dict[str, Any] = field(default_factory=dict)
+    # What had to be assumed about a model that was trained elsewhere.
+    caveats: list[str] = field(default_factory=list)
 
     @property
     def features(self) -> list[str]:

@@ -42,10 +42,12 @@ def score_dataset(
     # Only a declared `adverse: low` can turn the ranking round; otherwise a backwards score has to fail.
     backwards = (
         spec.task == "binary"
-        and not are_probabilities
+        and (not are_probabilities or model.scorer is None or model.scorer.model.library == "function")
         and spec.decision.adverse == "low"
         and _ranks_backwards(score, train)
     )
+    # The chance of the other class is then no more than points: it is not the positive class's probability.
+    are_probabilities &= not backwards
     rule = None
     if stored_rule and threshold is None:
         declared = {"adverse": spec.decision.adverse, "adverse_assumed": False} if spec.decision.adverse else {}

@@ -5,18 +5,14 @@ from pathlib import Path
 
 from governance import limits
 from governance.data.dataset import Dataset
-from governance.data.target import Target
 from governance.errors import InputError
-from governance.labels import label_key, label_text
 from governance.models import Model, adapt, load_model
-from governance.models.encoding import Input
 from governance.models.served import Scorer
 from governance.models.training import train
 from governance.records import file_digest
 from governance.serving.model import Origin, ServedModel
 from governance.serving.version import VersionRecord
 from governance.spec.audit import AuditSpec
-from governance.wording import listed
 
 LIBRARY_NAMES = {
     "xgboost": "XGBoost",
@@ -37,12 +33,14 @@ class Brought:
     # Both are set for a version that an earlier audit registered.
     scorer: Scorer | None = None
     record: VersionRecord | None = None
+    # The inputs that MLflow names, for a model that does not name its own.
+    signature: list[str] | None = None
 
     @property
     def features(self) -> list[str] | None:
         if self.scorer:
             return [each.name for each in self.scorer.inputs]
-        return None if self.model.features is None else [str(name) for name in self.model.features]
+        return self.signature if self.model.features is None else [str(name) for name in self.model.features]
 
 
 def from_file(path: Path, *, trust_code: bool) -> Brought:
@@ -73,7 +71,7 @@ def with_missing_marker(brought: Brought, marker: float | None) -> Brought:
 
 def serve_trained(dataset: Dataset, spec: AuditSpec) -> ServedModel:
     trained, classes = train(dataset, spec), list(dataset.target.classes)
-    scorer = Scorer(adapt(trained.fit.estimator), trained.inputs, True, classes, classes)
+    scorer = Scorer(adapt(trained.fit.estimator), trained.inputs, True, classes, classes, spec.data.format.missing)
     return ServedModel("trained", trained.fit.description, dataset.target, scorer, parameters=trained.fit.parameters)
 
 
@@ -82,42 +80,3 @@ def serve_vendor_score(dataset: Dataset, column: str) -> ServedModel:
     if column == dataset.target.column:
         description = f"Recorded decisions, read from the column {column}: the score is 1 for the positive class."
     return ServedModel("vendor", description, dataset.target, None, score_column=column)
-
-
-def serve_brought(brought: Brought, dataset: Dataset, spec: AuditSpec) -> ServedModel:
-    model, target = brought.model, dataset.target
-    if spec.task == "regression" and model.is_classifier:
-        raise InputError("The model is a classifier, but the audit file says 'task: regression'. Correct 'task'.")
-    labels = brought.scorer.model_classes if brought.scorer else [label_text(each) for each in model.classes or ()]
-    model_classes, assumption = _matched_classes(labels, target, certain=brought.scorer is not None)
-    if brought.scorer:
-        inputs = [replace(each, name=name) for each, name in zip(brought.scorer.inputs, dataset.features, strict=True)]
-    else:
-        aliases = brought.features or dataset.features
-        inputs = [Input(name, alias) for name, alias in zip(dataset.features, aliases, strict=True)]
-    encoded = bool(brought.scorer and brought.scorer.encoded)
-    scorer = Scorer(model, inputs, encoded, model_classes, list(target.classes))
-    return ServedModel(brought.origin, brought.description + assumption, target, scorer)
-
-
-def _matched_classes(labels: list[str], target: Target, *, certain: bool) -> tuple[list[str], str]:
-    """The target's classes in the order of the model's outputs, and a sentence if that order is assumed."""
-    by_key = {label_key(name): name for name in target.classes}
-    keys = [label_key(label) for label in labels]
-    if not target.classes or set(keys) == set(by_key):
-        return [by_key[key] for key in keys if key in by_key], ""
-    are_positions = keys == [str(position) for position in range(len(target.classes))]
-    if keys and (certain or not are_positions):
-        raise InputError(
-            f"The model predicts the classes {listed(labels)}, but '{target.column}' holds "
-            f"{listed(target.classes)}. Correct 'data.target', or relabel the data."
-        )
-    if set(by_key) == {"0", "1"}:
-        return [by_key["0"], by_key["1"]], ""
-    if len(target.classes) == 2:
-        return list(
-            target.classes
-        ), f" It does not name its classes; its output is taken to be for “{target.classes[1]}”."
-    return list(
-        target.classes
-    ), f" It does not name its classes; they are taken to be, in order, {listed(target.classes, 50)}."

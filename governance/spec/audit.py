@@ -24,9 +24,19 @@ class Format(Section):
     columns: Names | None = None
     comment: str | None = Field(default=None, min_length=1)
     missing: Names = []
+    not_missing: Names = []
     day_first: bool | None = None
     date: str | None = None
     sheet: Text | None = None
+    # The variable that holds the address of a .sql file's database. An audit file never holds a password.
+    connection: str = "GOVERNANCE_SOURCE_URL"
+
+    @field_validator("connection")
+    @classmethod
+    def _names_a_variable(cls, name: str) -> str:
+        if not re.fullmatch(r"[A-Za-z_]\w*", name):
+            raise ValueError("give the name of an environment variable that holds the address, not the address")
+        return name
 
 
 class Data(Section):
@@ -36,6 +46,8 @@ class Data(Section):
     id: Text | None = None
     test: Path | None = None
     portfolio: Path | None = None
+    # A portfolio of more rows is streamed in chunks of this size, and the checks see a sample of it.
+    sample: int = Field(default=200_000, ge=100)
     time: Text | None = None
     weight: Text | None = None
     exposure: Text | None = None
@@ -57,6 +69,7 @@ class ModelSource(Section):
     score: Text | None = None
     # XGBoost's files do not keep the number that a model was told to treat as missing.
     missing: float | None = None
+    classes: Names | None = None
 
     @property
     def trainer(self) -> str | None:
@@ -265,7 +278,7 @@ def read_audit(path: Path, data: Path | None = None, *, model_passed: bool = Fal
     """Read an audit file, with its paths made relative to it. `data` replaces `data.path`."""
     spec = read_section(path, AuditSpec)
     if model_passed:
-        spec = spec.model_copy(update={"model": ModelSource(uri=PASSED_IN_PYTHON)})
+        spec = spec.model_copy(update={"model": ModelSource(uri=PASSED_IN_PYTHON, classes=spec.model.classes)})
     threshold = spec.decision.threshold
     if spec.task != "regression" and spec.model.trainer and threshold is not None and not 0 < threshold < 1:
         raise InputError(f"{path}: 'decision.threshold' is a probability. Give a number between 0 and 1.")

@@ -17,11 +17,8 @@ class Limit(Record):
     meaning: str
     style: Style = "percent"
     origin: Literal["law", "convention", "default policy", "own policy"] = "default policy"
-
-    @property
-    def bound(self) -> Literal["lowest", "highest"]:
-        """Whether the figure must stay above the value or below it. The meaning of a floor starts with "Lowest"."""
-        return "lowest" if self.meaning.startswith("Lowest") else "highest"
+    # True where lowering the value makes an alarm harder to raise; by default, raising it does.
+    floor: bool = False
 
 
 class Rule(Record):

@@ -129,8 +129,9 @@ def test_init_then_run_prints_one_json_object_and_a_failure_exits_1(tmp_path):
         ("path: t.csv, target: outcom", "x,outcome\n" + "1,0\n2,1\n" * 20, "Did you mean 'outcome'?"),
         ("path: t.csv, target: y", "x,y\n" + "1,0\n2,0\n" * 20, "has only one class"),
         ("path: t.csv, target: y", "x,y\n", "has no rows"),
+        ("path: t.csv, target: y}\nmodel: {params: {max_dept: 3}", "x,y\n" + "1,0\n2,1\n" * 20, "'max_depth'?"),
     ],
-    ids=["file", "key", "column", "one class", "empty"],
+    ids=["file", "key", "column", "one class", "empty", "setting"],
 )
 def test_bad_input_exits_2_with_one_message_and_changes_nothing(demo, tmp_path, data, table, message):
     workspace = demo[1] / "governance-workspace"

@@ -142,8 +142,8 @@ def test_a_vendor_score_gets_the_checks_that_need_no_model_and_a_users_own(first
 
 
 def test_a_run_that_fails_registers_nothing_and_is_recorded(tmp_path):
-    with pytest.raises(InputError, match="max_dept"):
-        run(write_audit(tmp_path, FRAME, model={"params": {"max_dept": 3}}))
+    with pytest.raises(InputError, match="could not train"):
+        run(write_audit(tmp_path, FRAME, model={"params": {"max_depth": -3}}))
     workspace = Workspace.at(tmp_path / "workspace")
     assert [entry.kind for entry in Ledger(workspace).entries()] == ["run.started", "run.failed"]
     assert sorted(path.name for path in workspace.root.iterdir()) == ["keys", "ledger.db", "locks", "personal"]

@@ -19,7 +19,7 @@ NUMBERS = ["income", "debt", "arrears"]
 
 def packaged(tmp_path, frame, **keys):
     audited = analyse(tmp_path, frame, **keys).audited
-    return package_model(audited, tmp_path / "model", None), audited.scores.portfolio.predictions.squeeze()
+    return package_model(audited, tmp_path / "model"), audited.scores.portfolio.predictions.squeeze()
 
 
 def awkward():
@@ -37,6 +37,13 @@ def test_pyfunc_gives_our_scores_for_the_users_own_frame(tmp_path, trainer):
     assert (loaded.predict(frame) == ours).all()
     frame.to_csv(tmp_path / "rows.csv")
     assert loaded.predict(pd.read_csv(tmp_path / "rows.csv")) == pytest.approx(ours)
+
+
+def test_pyfunc_knows_the_audits_own_marker_for_missing_values(tmp_path):
+    frame = loans(600).assign(owner=np.arange(600) % 2 == 0)
+    frame.loc[::5, "debt"] = -999
+    package, ours = packaged(tmp_path, frame, model={"train": "linear"}, data={"format": {"missing": [-999]}})
+    assert (mlflow.pyfunc.load_model(str(package.folder)).predict(frame) == ours).all()
 
 
 def test_the_native_flavours_load(tmp_path):

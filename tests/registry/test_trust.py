@@ -15,6 +15,7 @@ from mlflow import MlflowClient
 
 from governance.errors import InputError, SetupError, TamperingError
 from governance.evidence.comparison import compare
+from governance.exhibits import Estimate
 from governance.pipeline.approval import approve
 from governance.pipeline.reproduction import reproduce
 from governance.registry.history import history
@@ -23,7 +24,7 @@ from governance.registry.store import recover
 from governance.registry.tracking import tracking_uri
 from governance.registry.verification import verify
 from governance.registry.versions import open_version
-from governance.registry.waivers import waive
+from governance.registry.waivers import waive, waiver_for
 from governance.signing.signatory import account
 from governance.workspace import Workspace
 from tests.certificates import PASSWORD, Authority
@@ -275,6 +276,25 @@ def test_a_failure_blocks_approval_until_it_is_waived(workspace, validator):
     _, page = approve(workspace, "loans", 1, "Reviewed.", validator[1])
     assert "Reason: A pilot." in pdf_text(page)
     assert [card.champion for card in history(ledger, "loans")] == [True, False]
+
+
+def test_a_waiver_covers_nothing_worse_than_what_was_accepted(workspace, issued):
+    finding = issued[1].findings[0]
+    terms = {"reason": "A pilot.", "owner": "Credit risk", "until": NEXT_MONTH, "card": 1, "column": None}
+    waiver = waive(Ledger(workspace), "loans", finding.code, **terms)
+    assert waiver_for(finding, [waiver]) == waiver
+    assert waiver_for(finding.model_copy(update={"figure": Estimate(value=0.3)}), [waiver]) is None
+    assert waiver_for(finding, [waiver.model_copy(update={"status": "warn"})]) is None
+
+
+def test_an_alias_moved_by_hand_and_an_altered_version_are_caught(workspace, tmp_path):
+    assert faults(workspace) == ""
+    MlflowClient(tracking_uri(workspace), tracking_uri(workspace)).set_registered_model_alias("loans", "champion", "1")
+    assert "champion alias of loans points to version 1" in faults(workspace)
+    for path in workspace.root.glob("mlflow/loans/*/artifacts/model/scorer.json"):
+        path.write_text(path.read_text() + " ")
+    with pytest.raises(TamperingError, match="not those that were registered"):
+        run(write_audit(tmp_path, FRAME, model={"uri": "models:/loans/1"}), workspace=workspace.root)
 
 
 def test_an_incomplete_or_altered_card_is_never_approved(workspace, validator, tmp_path):

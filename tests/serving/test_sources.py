@@ -17,6 +17,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from governance.errors import InputError
+from governance.pipeline.analysis import serve
 from tests.support import analyse, loans, taken_in, write_audit
 
 FRAME = loans(1200).rename(columns={"arrears": "months late"})
@@ -95,6 +96,57 @@ def test_xgboosts_marker_for_missing_values_can_be_declared(tmp_path):
     model.save_model(tmp_path / "model.json")
     scores = analyse(tmp_path, FRAME, model={"path": "model.json", "missing": 1}).audited.scores
     assert scores.portfolio.score == pytest.approx(model.predict_proba(rows)[:, 1])
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        {"clerk": " clerk", "trade": " trade", "care": " care"},
+        {"clerk": "NA", "trade": "?", "care": "EU"},
+        {"clerk": "01", "trade": "02", "care": "10"},
+        {"clerk": "True", "trade": "False", "care": "False"},
+    ],
+)
+@pytest.mark.parametrize("read_by_pandas", [False, True])
+def test_a_model_sees_labels_as_it_did_in_training(tmp_path, spelling, read_by_pandas):
+    frame = FRAME.assign(job=FRAME.job.map(spelling))
+    frame.to_csv(tmp_path / "saved.csv", index=False)
+    rows = (pd.read_csv(tmp_path / "saved.csv") if read_by_pandas else frame)[FEATURES]
+    trees = xgboost.XGBClassifier(n_estimators=10, enable_categorical=True)
+    cases = [
+        (pipeline(LogisticRegression()), rows),
+        (lightgbm.LGBMClassifier(verbosity=-1), rows.astype({"job": "category"})),
+    ]
+    for model, inputs in cases + ([] if rows.job.dtype == bool else [(trees, cases[1][1])]):
+        with taken_in(
+            write_audit(tmp_path, frame, data={"path": "saved.csv"}), model.fit(inputs, frame.default)
+        ) as intake:
+            assert serve(intake)[1].portfolio.score == pytest.approx(model.predict_proba(inputs)[:, 1], abs=1e-6)
+
+
+def test_a_model_that_knows_none_of_the_labels_is_refused(tmp_path):
+    model = xgboost.XGBClassifier(n_estimators=3, enable_categorical=True).fit(INPUTS, FRAME.default)
+    with pytest.raises(InputError, match=r"no category for 100\.0% of the values in 'job'"):
+        analyse(tmp_path, FRAME.assign(job=FRAME.job.str.upper()), fitted=model)
+
+
+def test_unnamed_inputs_and_classes_have_to_be_declared(tmp_path):
+    columns, frame = ["months late", "debt"], FRAME.assign(default=FRAME.default.map({1: "bad", 0: "good"}))
+    model = xgboost.XGBClassifier(n_estimators=5).fit(FRAME[columns].to_numpy(), 1 - FRAME.default)
+    with pytest.raises(InputError, match=r"data\.features"):
+        analyse(tmp_path, frame, fitted=model)
+    keys = {"data": {"features": columns, "positive": "bad"}, "model": {"classes": ["bad", "good"]}}
+    scores = analyse(tmp_path, frame, fitted=model, **keys).audited.scores
+    assert scores.portfolio.score == pytest.approx(model.predict_proba(FRAME[columns].to_numpy())[:, 0], abs=1e-6)
+
+
+def test_a_function_gets_booleans_and_gives_the_score_of_the_positive_label(tmp_path):
+    def score(rows):
+        return 600 + 50 * ~rows.late
+
+    frame = FRAME.assign(late=FRAME["months late"] > 0)
+    with taken_in(write_audit(tmp_path, frame, data={"positive": 0}), score) as intake:
+        assert serve(intake)[1].portfolio.score.tolist() == score(frame).tolist()
 
 
 def test_a_pickle_is_opened_only_with_trust(tmp_path):

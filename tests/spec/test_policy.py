@@ -1,5 +1,8 @@
+import re
+
 import pytest
 
+from governance.checks.catalogue import built_in_checks
 from governance.errors import InputError
 from governance.records import digest
 from governance.spec.policy import Limit, Rule, read_policy
@@ -32,3 +35,10 @@ def test_a_change_shows_in_the_rule_its_origin_and_the_hash(tmp_path):
 def test_a_mistake_never_loosens_the_policy(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, text)
+
+
+def test_each_limit_that_reads_as_a_minimum_is_marked_as_a_floor():
+    limits = [limit for check in built_in_checks() for limit in check.rule.limits.values()]
+    minimums = [limit for limit in limits if re.search(r"(^|, the )(lowest|least|smallest)", limit.meaning.lower())]
+    assert len(minimums) > 5
+    assert [limit.meaning for limit in minimums if not limit.floor] == []

@@ -209,7 +209,9 @@ CHECK = Check(
         alarm="warn",
         limits={
             "gain": Limit(value=0.05, style="ratio", meaning="Largest gain in the ratio that may be passed up"),
-            "accuracy_loss": Limit(value=0.01, style="index", meaning="Loss of AUC or R² that counts as none"),
+            "accuracy_loss": Limit(
+                value=0.01, style="index", floor=True, meaning="Loss of AUC or R² that counts as none"
+            ),
         },
     ),
     measure,

@@ -133,7 +133,11 @@ CHECK = Check(
         alarm="warn",
         limits={
             "ratio": Limit(
-                value=0.8, style="ratio", origin="convention", meaning="Lowest ratio of two groups' favourable rates"
+                value=0.8,
+                style="ratio",
+                origin="convention",
+                floor=True,
+                meaning="Lowest ratio of two groups' favourable rates",
             ),
             "class_gap": Limit(value=0.05, meaning="With several classes, the gap that must be exceeded as well"),
             "mean_gap": Limit(

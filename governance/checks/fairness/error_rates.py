@@ -74,7 +74,9 @@ CHECK = Check(
         alarm="warn",
         limits={
             "gap": Limit(value=0.1, meaning="Widest gap between two groups' error rates"),
-            "ratio": Limit(value=0.8, style="ratio", meaning="In a regression, the lowest ratio of two mean errors"),
+            "ratio": Limit(
+                value=0.8, style="ratio", floor=True, meaning="In a regression, the lowest ratio of two mean errors"
+            ),
         },
     ),
     measure,

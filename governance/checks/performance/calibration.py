@@ -188,7 +188,9 @@ CHECK = Check(
         alarm="warn",
         limits={
             "error": Limit(value=0.15, meaning="Largest calibration error"),
-            "slope": Limit(value=0.8, style="ratio", meaning="Lowest calibration slope; its inverse is the highest"),
+            "slope": Limit(
+                value=0.8, style="ratio", floor=True, meaning="Lowest calibration slope; its inverse is the highest"
+            ),
         },
     ),
     measure,

@@ -137,9 +137,9 @@ CHECK = Check(
         alarm="fail",
         required=True,
         limits={
-            "auc": Limit(value=0.6, style="ratio", meaning="Lowest AUC of a classifier"),
-            "r2": Limit(value=0.1, style="ratio", meaning="Lowest R² of a regression"),
-            "gini": Limit(value=0.1, style="ratio", meaning="Lowest Gini of a rate with exposure"),
+            "auc": Limit(value=0.6, style="ratio", floor=True, meaning="Lowest AUC of a classifier"),
+            "r2": Limit(value=0.1, style="ratio", floor=True, meaning="Lowest R² of a regression"),
+            "gini": Limit(value=0.1, style="ratio", floor=True, meaning="Lowest Gini of a rate with exposure"),
         },
     ),
     measure,

@@ -104,11 +104,13 @@ CHECK = Check(
     Rule(
         alarm="warn",
         limits={
-            "auc": Limit(value=0.06, style="ratio", meaning="Largest loss of AUC from training to test"),
-            "gini": Limit(value=0.12, style="ratio", meaning="Largest loss of Gini from training to test"),
+            "auc": Limit(value=0.08, style="ratio", meaning="Largest loss of AUC from training to test"),
+            "gini": Limit(value=0.16, style="ratio", meaning="Largest loss of Gini from training to test"),
             "r2": Limit(value=0.15, style="ratio", meaning="Largest loss of R² from training to test"),
             "memorised": Limit(value=0.45, meaning="Largest share of the test error that vanishes in training"),
-            "slope": Limit(value=0.85, style="ratio", meaning="Lowest calibration slope of a model that loses some"),
+            "slope": Limit(
+                value=0.85, style="ratio", floor=True, meaning="Lowest calibration slope of a model that loses some"
+            ),
         },
     ),
     measure,

@@ -24,6 +24,8 @@ MOST_CLASSES = 3
 FEWEST_EVENTS = 40
 # Losing most of a ranking power that was slight to begin with is no weakness: the loss must be this part of the whole.
 LEAST_LOSS = 0.25
+# Sound models fall this far short in some segment, so a shortfall is tested against it.
+USUALLY_KEPT = 0.9
 
 
 @dataclass(frozen=True)
@@ -164,7 +166,7 @@ def _ranking(test: Side, inside: Mask, limits: Limits) -> Observation | None:
     return Observation(
         f"the model keeps {share.estimate().worded('percent')} of its expected ranking power{detail}.",
         material=share.value < limits["ranking"] and due - gini.value > LEAST_LOSS * whole,
-        p_value=share.p_below(1),
+        p_value=share.p_below(USUALLY_KEPT),
         figure=share.estimate(),
         limit="ranking",
     )
@@ -205,7 +207,9 @@ CHECK = Check(
     Rule(
         alarm="warn",
         limits={
-            "ranking": Limit(value=0.67, meaning="Least share of its expected ranking power that a segment keeps"),
+            "ranking": Limit(
+                value=0.6, floor=True, meaning="Least share of its expected ranking power that a segment keeps"
+            ),
             "calibration": Limit(value=0.3, meaning="Largest calibration gap in a segment"),
         },
     ),

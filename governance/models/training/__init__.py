@@ -9,7 +9,7 @@ from governance.data.dataset import Dataset
 from governance.data.features import common_categories, is_categorical
 from governance.labels import commonest_spellings
 from governance.models.encoding import OTHER, Input, encode
-from governance.models.training.problem import Fit, Problem
+from governance.models.training.problem import Fit, Kind, Problem
 from governance.spec.audit import AuditSpec
 
 _DIRECTIONS = {"increasing": 1, "decreasing": -1, None: 0}
@@ -26,14 +26,28 @@ def train(dataset: Dataset, spec: AuditSpec) -> Trained:
     problem = Problem(
         rows=dataset.train,
         inputs=encode(dataset.train.frame, inputs),
-        kind="rate" if spec.data.exposure else spec.task,
+        kind=_kind(spec),
         classes=len(dataset.target.classes),
         directions=[_DIRECTIONS[spec.entry(each.name).direction] for each in inputs],
         seed=spec.seed,
     )
+    trainer = _trainer(spec)
+    return Trained(trainer.fit(problem, trainer.settings(dict(spec.model.params), _kind(spec))), inputs)
+
+
+def check_settings(spec: AuditSpec) -> None:
+    """Refuse a misspelt setting before anything is written."""
+    if spec.model.params:
+        _trainer(spec).settings(dict(spec.model.params), _kind(spec))
+
+
+def _trainer(spec: AuditSpec) -> Any:
     # Imported by name, so that an audit loads only the library that it trains with.
-    trainer: Any = import_module(f"{__name__}.{spec.model.trainer}_trainer")
-    return Trained(trainer.fit(problem, dict(spec.model.params)), inputs)
+    return import_module(f"{__name__}.{spec.model.trainer}_trainer")
+
+
+def _kind(spec: AuditSpec) -> Kind:
+    return "rate" if spec.data.exposure else spec.task
 
 
 def _learn_inputs(dataset: Dataset, spec: AuditSpec) -> list[Input]:

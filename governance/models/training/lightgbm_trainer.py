@@ -1,14 +1,12 @@
 """Gradient-boosted trees with LightGBM."""
 
-import re
 from typing import Any
 
 import lightgbm
 from lightgbm.basic import LightGBMError, _ConfigAliases
 
 from governance.data.rows import Mask
-from governance.models.training.problem import Fit, Problem, check_names, refused, schedule
-from governance.privacy import coarse_range
+from governance.models.training.problem import Fit, Kind, Problem, check_names, refused, schedule
 
 # Set from the audit file's other keys, or able to reach files and other machines.
 _RESERVED = {
@@ -18,21 +16,22 @@ _RESERVED = {
 }  # fmt: skip
 
 
-def fit(problem: Problem, given: dict[str, Any]) -> Fit:
-    # LightGBM knows each setting by several names, and of two it would keep our default.
+def settings(given: dict[str, Any], kind: Kind) -> dict[str, Any]:
+    """LightGBM knows each setting by several names, and of two it would keep our default."""
+    fixed = kind in ("binary", "multiclass") and given.get("objective") != kind
     main_names = {
         alias: name
         for name, aliases in _ConfigAliases._get_all_param_aliases().items()
         for alias in aliases
-        if name not in _RESERVED and not (name == "objective" and problem.classes)
+        if name not in _RESERVED and not (name == "objective" and fixed)
     }
-    defaults = _defaults(problem)
-    if given.get("objective") == defaults["objective"]:
-        del given["objective"]
     check_names(given, main_names, "LightGBM")
-    given = {main_names[name]: value for name, value in given.items()}
+    return {main_names[name]: value for name, value in given.items()}
+
+
+def fit(problem: Problem, given: dict[str, Any]) -> Fit:
     plan = schedule(problem, given.pop("num_iterations", None), given.pop("early_stopping_round", None))
-    parameters = defaults | given
+    parameters = _defaults(problem) | given
 
     def rows(which: Mask, reference: lightgbm.Dataset | None = None) -> lightgbm.Dataset:
         return lightgbm.Dataset(
@@ -51,22 +50,9 @@ def fit(problem: Problem, given: dict[str, Any]) -> Fit:
     except LightGBMError as error:
         raise refused("LightGBM", error) from None
     # The text holds only the trees up to the best round.
-    booster = lightgbm.Booster(model_str=without_extremes(booster.model_to_string()))
+    booster = lightgbm.Booster(model_str=booster.model_to_string())
     rounds = booster.current_iteration()
     return Fit(booster, parameters | {"num_iterations": rounds}, plan.describe(rounds))
-
-
-def without_extremes(model_text: str) -> str:
-    """A model file lists each input's exact minimum and maximum, which belong to single people."""
-
-    def widened(bounds: re.Match[str]) -> str:
-        return "[{!r}:{!r}]".format(*coarse_range(float(bounds[1]), float(bounds[2])))
-
-    return re.sub(
-        r"(?m)^feature_infos=.*$",
-        lambda line: re.sub(r"\[([^:\s]+):([^\]\s]+)\]", widened, line[0]),
-        model_text,
-    )
 
 
 def _defaults(problem: Problem) -> dict[str, Any]:

@@ -10,12 +10,20 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from governance.data.rows import Floats
-from governance.models.training.problem import Fit, Problem, check_names, refused
+from governance.errors import InputError
+from governance.models.training.problem import Fit, Kind, Problem, check_names, refused
+
+
+def settings(given: dict[str, Any], kind: Kind) -> dict[str, Any]:
+    estimator = {"regression": Ridge, "rate": PoissonRegressor}.get(kind, LogisticRegression)
+    check_names(given, estimator().get_params(), "the linear model")
+    return given
 
 
 def fit(problem: Problem, given: dict[str, Any]) -> Fit:
     estimator, name = _estimator(problem)
-    check_names(given, estimator.get_params(), name)
+    if problem.classes > len(np.unique(problem.target)):
+        raise InputError("A class occurs only in the test rows, so a linear model cannot learn it. Train a booster.")
     prepare = _preparation(problem)
     design = prepare.fit_transform(problem.inputs)
 

@@ -11,6 +11,7 @@ from governance.data.rows import Floats, Mask, Rows, hold_out
 from governance.errors import InputError, suggest
 from governance.wording import counted
 
+Kind = Literal["binary", "multiclass", "regression", "rate"]
 MOST_ROUNDS = 3000
 PATIENCE = 50
 STOPPING_SHARE = 0.15
@@ -20,7 +21,7 @@ STOPPING_SHARE = 0.15
 class Problem:
     rows: Rows
     inputs: pd.DataFrame
-    kind: Literal["binary", "multiclass", "regression", "rate"]
+    kind: Kind
     classes: int
     directions: list[int]
     seed: int

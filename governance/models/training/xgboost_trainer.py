@@ -6,7 +6,7 @@ import xgboost
 from xgboost.core import XGBoostError
 
 from governance.data.rows import Mask
-from governance.models.training.problem import Fit, Problem, check_names, refused, schedule
+from governance.models.training.problem import Fit, Kind, Problem, check_names, refused, schedule
 
 _ALIASES = {
     "eta": "learning_rate",
@@ -21,17 +21,22 @@ _RESERVED = {
     "monotone_constraints", "enable_categorical", "feature_types", "missing", "callbacks", "importance_type",
     "feature_weights", "validate_parameters", "device",
 }  # fmt: skip
+_CLASSIFYING = {"binary": "binary:logistic", "multiclass": "multi:softprob"}
+
+
+def settings(given: dict[str, Any], kind: Kind) -> dict[str, Any]:
+    """The user's settings under their main names. A classifier's objective is not the user's to change."""
+    given = {_ALIASES.get(name, name): value for name, value in given.items()}
+    known = {*xgboost.XGBRegressor().get_params(), "tweedie_variance_power", "huber_slope", "quantile_alpha"}
+    if kind in _CLASSIFYING and given.get("objective") != _CLASSIFYING[kind]:
+        known.remove("objective")
+    check_names(given, known - _RESERVED, "XGBoost")
+    return given
 
 
 def fit(problem: Problem, given: dict[str, Any]) -> Fit:
-    given = {_ALIASES.get(name, name): value for name, value in given.items()}
-    known = {*xgboost.XGBRegressor().get_params(), "tweedie_variance_power", "huber_slope", "quantile_alpha"}
-    defaults = _defaults(problem)
-    if problem.classes and given.get("objective") == defaults["objective"]:
-        del given["objective"]
-    check_names(given, known - _RESERVED - ({"objective"} if problem.classes else set()), "XGBoost")
     plan = schedule(problem, given.pop("n_estimators", None), given.pop("early_stopping_rounds", None))
-    parameters = defaults | given
+    parameters = _defaults(problem) | given
 
     def matrix(which: Mask) -> xgboost.DMatrix:
         return xgboost.DMatrix(
