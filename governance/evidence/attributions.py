@@ -5,13 +5,13 @@ import numpy as np
 from governance.data.dataset import Dataset
 from governance.evidence.document import AttributionFacts, Importance
 from governance.exhibits import Axis, BarChart, Exhibit
-from governance.portfolio.attributions import PortfolioAttributions
+from governance.portfolio.attributions import DRAWS, MOST_COLUMNS, PortfolioAttributions
 from governance.portfolio.beeswarm import beeswarm
 from governance.portfolio.composites import composites, force_plot
 from governance.portfolio.curves import dependence_plots
 from governance.portfolio.interactions import interaction_table
 from governance.portfolio.method_tables import method_tables
-from governance.portfolio.methods import ORDERED, named_sampler
+from governance.portfolio.methods import ORDERED
 from governance.portfolio.view import View, ordering_in_words
 from governance.privacy import SMALLEST_GROUP
 from governance.serving.model import ServedModel
@@ -105,7 +105,7 @@ def _notes(
             f"A row costs up to {attributions.cost_per_row:,} predictions, and 'attribution.budget' is "
             f"{attributions.budget:,}."
         ]
-    notes += _method_notes(attributions, dataset, view)
+    notes += _method_notes(attributions, view)
     if attributions.exact:
         notes.append("The values are exact.")
     elif attributions.typical_error and attributions.largest_error:
@@ -126,7 +126,7 @@ def _notes(
     return notes
 
 
-def _method_notes(attributions: PortfolioAttributions, dataset: Dataset, view: View) -> list[str]:
+def _method_notes(attributions: PortfolioAttributions, view: View) -> list[str]:
     notes = []
     if view.spec.attribution.method == "lime":
         notes.append(
@@ -134,15 +134,12 @@ def _method_notes(attributions: PortfolioAttributions, dataset: Dataset, view: V
             "Shapley values, and LIME has tables of its own."
         )
     if sampling := attributions.sampling:
-        options = sampling.options
         notes.append(
-            f"Unknown inputs were drawn up to {options['samples']} times by the {sampling.sampler} sampler, which "
-            f"learnt from {min(options['max_background'], len(dataset.train)):,} training rows."
+            f"Unknown inputs were drawn up to {DRAWS} times by the {sampling.sampler} sampler, which "
+            f"learnt from {sampling.donors:,} training rows."
         )
-        if sampling.sampler == "ctree" and len(attributions.scorer.inputs) > options["max_columns"]:
-            notes.append(f"It modelled only the {options['max_columns']} columns that best predict the score.")
-        if named_sampler(view.spec) == "auto" and not sampling.ranking:
-            notes.append("Too few rows were held out to compare samplers.")
+        if sampling.sampler == "ctree" and len(attributions.scorer.inputs) > MOST_COLUMNS:
+            notes.append(f"It modelled only the {MOST_COLUMNS} columns that best predict the score.")
     if attributions.method in ORDERED:
         notes.append(ordering_in_words(attributions, view.spec))
     return notes

@@ -1,7 +1,9 @@
 """Explain the portfolio against the whole training set."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,16 +13,43 @@ from governance.attribution.black_box import SAMPLING_BUDGET, BlackBoxExplainer
 from governance.data.dataset import Dataset
 from governance.data.rows import Floats, Integers, sample_positions
 from governance.models.served import Scorer
-from governance.portfolio.methods import Lineup, build_explainer, card_method, engine_groups, players_of, with_sampler
-from governance.portfolio.samplers import Sampling, choose_sampling
+from governance.portfolio.methods import (
+    Lineup,
+    build_explainer,
+    card_method,
+    engine_groups,
+    named_sampler,
+    players_of,
+    with_sampler,
+)
 from governance.serving.model import Scored
 from governance.spec.audit import AuditSpec
+from governance.statistics.intervals import Normal
 
 CHUNK_ROWS = 200_000
 # However dear the model, the card needs this many rows to say anything.
 FEWEST_ROWS = 200
 # What the default budget buys. Predictions are priced from a fixed list, so a sample is the same on every machine.
 NOMINAL_NANOSECONDS = 30e9
+DRAWS = 128
+MOST_COLUMNS = 32
+# Each further player doubles the conditional distributions to learn, so they are then learnt from fewer rows.
+FEW_PLAYERS, DONORS_FOR_FEW, DONORS_FOR_MANY = 8, 25_000, 5_000
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """How a method that respects dependence drew the absent inputs."""
+
+    sampler: str
+    donors: int
+    # With `auto`: each candidate's MSEv, best first.
+    ranking: dict[str, Normal]
+
+    @classmethod
+    def of(cls, extras: Mapping[str, Any]) -> "Sampling":
+        ranking = {name: Normal(each.value, each.standard_error) for name, each in extras.get("msev", {}).items()}
+        return cls(extras["sampler"], extras["background_rows"], ranking)
 
 
 @dataclass(frozen=True)
@@ -56,10 +85,31 @@ class PortfolioAttributions:
         return np.asarray(np.average(np.abs(values).mean(axis=2), axis=0, weights=weight if weight.any() else None))
 
 
+def audit_explainer(
+    scorer: Scorer, background: pd.DataFrame, weights: Floats | None, spec: AuditSpec, rows: int
+) -> Explainer:
+    """The audit file's method, grouping and scale, for the card and for letters alike."""
+    players = players_of([each.name for each in scorer.inputs], spec)
+    method, options = card_method(spec), {"expected_rows": rows}
+    if sampler := named_sampler(spec):
+        donors = DONORS_FOR_FEW if len(players) <= FEW_PLAYERS else DONORS_FOR_MANY
+        settings = {"samples": DRAWS, "max_background": donors, "max_columns": MOST_COLUMNS}
+        method, options = with_sampler(method, sampler, settings)
+    build = partial(build_explainer, scorer, background, weights, players, spec, method)
+    engine = build(**options)
+    if isinstance(engine, BlackBoxExplainer) and engine.exact and engine.cost_per_row > SAMPLING_BUDGET:
+        budget = max(spec.attribution.budget or 0, _default_budget(scorer, spec.attribution.scale))
+        if engine.cost_per_row * FEWEST_ROWS > budget:
+            # Exact values would take minutes for even the fewest rows.
+            return build(budget=SAMPLING_BUDGET)
+    return engine
+
+
 def explain_portfolio(dataset: Dataset, scorer: Scorer, portfolio: Scored, spec: AuditSpec) -> PortfolioAttributions:
     players = players_of([each.name for each in scorer.inputs], spec)
-    sampling = choose_sampling(dataset, scorer, players, spec)
-    engine, budget = _engine_and_budget(dataset, scorer, players, sampling, spec)
+    weights = dataset.train.weight if spec.data.weight else None
+    engine = audit_explainer(scorer, dataset.train.frame, weights, spec, len(portfolio.rows))
+    budget = spec.attribution.budget or (_default_budget(scorer, spec.attribution.scale) if engine.cost_per_row else 0)
     affordable = max(FEWEST_ROWS, budget // engine.cost_per_row) if engine.cost_per_row else len(portfolio.rows)
     positions = sample_positions(len(portfolio.rows), affordable, spec.seed)
     explained = portfolio if len(positions) == len(portfolio.rows) else portfolio.take(positions)
@@ -74,7 +124,7 @@ def explain_portfolio(dataset: Dataset, scorer: Scorer, portfolio: Scored, spec:
     return PortfolioAttributions(
         scorer=scorer,
         method=card_method(spec),
-        sampling=sampling,
+        sampling=Sampling.of(chunks[0].extras) if named_sampler(spec) else None,
         players=players,
         groups=engine_groups(scorer, players),
         explained=explained,
@@ -96,25 +146,6 @@ def explain_portfolio(dataset: Dataset, scorer: Scorer, portfolio: Scored, spec:
 def output_total(scorer: Scorer, scale: str) -> float:
     """What the outputs for two classes add up to: log-odds cancel, and probabilities make one."""
     return 0.0 if scale == "raw" and scorer.model.link == "logit" else 1.0
-
-
-def _engine_and_budget(
-    dataset: Dataset, scorer: Scorer, players: Lineup, sampling: Sampling | None, spec: AuditSpec
-) -> tuple[Explainer, int]:
-    method, options = card_method(spec), {"expected_rows": len(dataset.portfolio)}
-    if sampling:
-        method, options = with_sampler(method, sampling.sampler, sampling.options)
-    build = partial(build_explainer, scorer, dataset.train, players, spec, method)
-    engine = build(**options)
-    if not engine.cost_per_row:
-        return engine, spec.attribution.budget or 0
-    default = _default_budget(scorer, spec.attribution.scale)
-    budget = spec.attribution.budget or default
-    enumerates = isinstance(engine, BlackBoxExplainer) and engine.exact
-    if enumerates and engine.cost_per_row > max(SAMPLING_BUDGET, max(budget, default) // FEWEST_ROWS):
-        # Exact values for even the fewest rows would take minutes.
-        engine = build(budget=SAMPLING_BUDGET)
-    return engine, budget
 
 
 def _default_budget(scorer: Scorer, scale: str) -> int:

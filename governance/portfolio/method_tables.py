@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from governance.attribution import Attribution
 from governance.data.dataset import Dataset
 from governance.exhibits import Cell, Exhibit, Table
 from governance.portfolio.attributions import PortfolioAttributions
@@ -24,12 +23,15 @@ def _sampler_table(attributions: PortfolioAttributions) -> list[Exhibit]:
     sampling = attributions.sampling
     if sampling is None or not sampling.ranking:
         return []
+    from governance.attribution.dependent.criterion import HELD_OUT_ROWS, HELD_OUT_SHARE
+
+    held_out = min(HELD_OUT_ROWS, int(sampling.donors * HELD_OUT_SHARE))
     only = " The other samplers need complete numeric inputs." if len(sampling.ranking) == 1 else ""
     table = Table(
         title="Choice of sampler",
         caption="MSEv is the mean squared gap between a row's output and the output that a sampler expects from part "
-        f"of that row, on {sampling.held_out_rows} held-out rows. The lowest was chosen. It ranks samplers, and its "
-        f"size means nothing else.{only}",
+        f"of that row, on {held_out} training rows that were held out from the samplers. The lowest was chosen. "
+        f"It ranks samplers, and its size means nothing else.{only}",
         columns=[("Sampler", "text"), ("MSEv", "number")],
         rows=[[name, loss.estimate(lowest=0)] for name, loss in sampling.ranking.items()],
     )
@@ -54,13 +56,14 @@ def _effects_table(attributions: PortfolioAttributions, view: View, shown: list[
 
 def _lime_tables(attributions: PortfolioAttributions, dataset: Dataset, view: View, shown: list[int]) -> list[Exhibit]:
     scorer, rows = attributions.scorer, attributions.explained.rows.sample(LIME_ROWS, view.spec.seed)
-    engine = build_explainer(scorer, dataset.train, attributions.players, view.spec, "lime", draws="observed")
+    train, players = dataset.train, attributions.players
+    engine = build_explainer(scorer, train.frame, train.weight, players, view.spec, "lime", draws="observed")
     found = engine.explain(scorer.prepare(rows.frame))
     weight = rows.weight if rows.weight.any() else np.ones(len(rows))
     sizes = np.average(np.abs(found.values).mean(axis=2), axis=0, weights=weight)
     shapley = attributions.mean_size(attributions.values)
 
-    def figures(found: Attribution, *names: str) -> list[Cell]:
+    def figures(*names: str) -> list[Cell]:
         return [mean(found.extras[name], weight).estimate(highest=1) for name in names]
 
     weights = Table(
@@ -77,8 +80,8 @@ def _lime_tables(attributions: PortfolioAttributions, dataset: Dataset, view: Vi
         "of the main inputs between fits with different seeds. For both, 1 is perfect.",
         columns=[("Surrogate", "text"), ("Local fit", "ratio"), ("Stability", "ratio")],
         rows=[
-            ["Linear", *figures(found, "local_fit", "stability")],
-            ["Small decision tree", *figures(found, "rules_fit", "rules_stability")],
+            ["Linear", *figures("local_fit", "stability")],
+            ["Small decision tree", *figures("rules_fit", "rules_stability")],
         ],
     )
     return [weights, trust]

@@ -9,7 +9,7 @@ from governance.attribution import Explainer, Players, explainer
 from governance.attribution.api import is_additive
 from governance.data.dataset import Dataset
 from governance.data.features import is_categorical
-from governance.data.rows import Rows
+from governance.data.rows import Floats, Rows
 from governance.data.tables import is_numeric
 from governance.errors import InputError, suggest
 from governance.models.base import Model
@@ -22,7 +22,6 @@ Lineup = dict[str, list[str]]
 LOCATION = "location"
 INDEPENDENT = ("interventional", "path")
 ORDERED = ("asymmetric", "causal")
-NUMERIC_SAMPLERS = ("gaussian", "copula", "empirical")
 
 
 def card_method(spec: AuditSpec) -> str:
@@ -75,18 +74,28 @@ def require_explainable(dataset: Dataset, spec: AuditSpec, brought: Model | None
         _require_ordering(players, spec)
     if spec.attribution.method == "path":
         _require_trees(spec, brought)
-    if (sampler := named_sampler(spec)) in NUMERIC_SAMPLERS and (fault := not_numbers(dataset, spec, brought)):
-        key = "sampler" if spec.attribution.method in ORDERED else "method"
-        raise InputError(
-            f"'attribution.{key}: {sampler}' needs complete numeric inputs, but {fault}. Use ctree, which handles them."
-        )
+    if (sampler := named_sampler(spec)) not in (None, "ctree"):
+        _require_sampler(sampler == "auto", dataset, spec, brought)
 
 
-def not_numbers(dataset: Dataset, spec: AuditSpec, model: Model | None) -> str | None:
+def _require_sampler(chooses: bool, dataset: Dataset, spec: AuditSpec, brought: Model | None) -> None:
+    from governance.attribution.dependent.criterion import FEWEST_HELD_OUT, HELD_OUT_SHARE
+
+    key = f"'attribution.{'sampler' if spec.attribution.method in ORDERED else 'method'}: {named_sampler(spec)}'"
+    fault = _not_numbers([dataset.train, dataset.test, dataset.portfolio], dataset.features, spec, brought)
+    if fault and not chooses:
+        raise InputError(f"{key} needs complete numeric inputs, but {fault}. Use ctree, which handles them.")
+    if fault and not _not_numbers([dataset.train], dataset.features, spec, brought):
+        raise InputError(f"{key} chooses by the training rows, which are complete, but elsewhere {fault}. Use ctree.")
+    if chooses and np.count_nonzero(dataset.train.weight) * HELD_OUT_SHARE < FEWEST_HELD_OUT:
+        raise InputError(f"{key} needs {FEWEST_HELD_OUT / HELD_OUT_SHARE:.0f} training rows to choose by. Use ctree.")
+
+
+def _not_numbers(sets: list[Rows], features: list[str], spec: AuditSpec, model: Model | None) -> str | None:
     """The first input that is not a finite number in every row, in words."""
-    known = dict(zip(dataset.features, model.features, strict=True)) if model and model.features else {}
-    for name in dataset.features:
-        parts = [rows.frame[name] for rows in (dataset.train, dataset.test, dataset.portfolio)]
+    known = dict(zip(features, model.features, strict=True)) if model and model.features else {}
+    for name in features:
+        parts = [rows.frame[name] for rows in sets]
         as_category = model is not None and known.get(name, name) in model.categorical
         if as_category or is_categorical(parts[0], spec) or pd.api.types.is_bool_dtype(parts[0]):
             return f"'{name}' holds categories"
@@ -123,7 +132,13 @@ def engine_groups(scorer: Scorer, players: Lineup) -> Lineup:
 
 
 def build_explainer(
-    scorer: Scorer, background: Rows, players: Lineup, spec: AuditSpec, method: str, **options: Any
+    scorer: Scorer,
+    background: pd.DataFrame,
+    weights: Floats | None,
+    players: Lineup,
+    spec: AuditSpec,
+    method: str,
+    **options: Any,
 ) -> Explainer:
     """An explainer of rows that `scorer.prepare` gives, on the card's scale."""
     groups = engine_groups(scorer, players)
@@ -131,14 +146,14 @@ def build_explainer(
         alias = {each.name: each.alias for each in scorer.inputs if each.name not in groups}
         options["ordering"] = [[alias.get(name, name) for name in step] for step in declared_ordering(players, spec)]
         options["confounding"] = spec.causal.confounding
-    weights = background.weight if spec.data.weight else None
-    frame = scorer.prepare(background.frame)
+    frame = scorer.prepare(background)
     return explainer(scorer.model, frame, method, spec.attribution.scale, groups, spec.seed, weights, **options)
 
 
 def with_sampler(method: str, sampler: str, options: dict[str, Any]) -> tuple[str, dict[str, Any]]:
-    """The engine's method and options, once it is settled which sampler a dependent method uses."""
+    """The engine's method and options, without those that this sampler has no use for."""
     from governance.attribution.dependent.options import GAME_OPTIONS, SAMPLER_OPTIONS
 
-    usable = {name: value for name, value in options.items() if name in (*GAME_OPTIONS, *SAMPLER_OPTIONS[sampler])}
+    known = (*GAME_OPTIONS, *SAMPLER_OPTIONS[sampler]) if sampler != "auto" else options
+    usable = {name: value for name, value in options.items() if name in known}
     return (method, usable | {"sampler": sampler}) if method in ORDERED else (sampler, usable)
