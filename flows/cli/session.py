@@ -12,6 +12,7 @@ from contextlib import contextmanager, redirect_stdout
 import typer
 
 from governance import environment
+from governance.credentials import redact, redact_logs
 from governance.errors import InputError, SetupError, TamperingError, describe_crash
 
 from .terminal import Terminal
@@ -26,6 +27,7 @@ def session(*, as_json: bool, debug: bool) -> Iterator[Terminal]:
     if debug:
         logging.getLogger("governance").setLevel(logging.DEBUG)
         logging.getLogger("governance").addHandler(logging.StreamHandler())
+        redact_logs()
     else:
         warnings.simplefilter("ignore")
         logging.disable(logging.CRITICAL)
@@ -38,8 +40,8 @@ def session(*, as_json: bool, debug: bool) -> Iterator[Terminal]:
             yield terminal
     except BaseException as error:
         if debug:
-            traceback.print_exc()
-        terminal.report_error(_message(error))
+            print(redact(traceback.format_exc()), end="", file=sys.stderr)
+        terminal.report_error(redact(_message(error)))
         if isinstance(error, TamperingError):
             raise typer.Exit(NOT_VERIFIED) from None
         raise typer.Exit(BAD_INPUT if isinstance(error, InputError) else OTHER_FAULT) from None

@@ -1,8 +1,9 @@
 """From the audit file's tables to training, test and portfolio rows. Unusable data stops here."""
 
 import hashlib
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,8 @@ import pandas as pd
 from governance.data.dates import read_times
 from governance.data.features import choose_features
 from governance.data.rows import Floats, Mask, Rows, hold_out, latest
-from governance.data.tables import Source, Table, is_numeric, is_text, read_table
+from governance.data.stream import Stream, survey
+from governance.data.tables import Source, Table, is_numeric, is_text, read_chunks, read_table
 from governance.data.target import Target, learn_target
 from governance.errors import InputError, suggest
 from governance.labels import name_key
@@ -34,6 +36,12 @@ class Dataset:
     sources: dict[str, Source]
     split: str
     notes: list[str]
+    # Where the portfolio is too large to hold. `portfolio` is then a seeded sample of it.
+    stream: Stream | None = None
+
+    @property
+    def portfolio_rows(self) -> int:
+        return self.stream.source.rows if self.stream else len(self.portfolio)
 
     def sides(self) -> pd.Series:
         """What each portfolio row was used for: "train", "test" or "unused"."""
@@ -57,7 +65,7 @@ def load_dataset(spec: AuditSpec, model_features: Sequence[str] | None = None) -
     if model_features is not None:
         model_features = _as_spelt_in(main, model_features)
     target = learn_target(main, spec)
-    everyone = _rows(main, spec, target)
+    everyone = rows_of(main, spec, target)
     sources, notes = {"data": main.source}, list[str]()
     usable = _usable(main, everyone, spec, notes)
 
@@ -72,20 +80,23 @@ def load_dataset(spec: AuditSpec, model_features: Sequence[str] | None = None) -
     roles = {name: role for role, name in spec.roles().items() if role != "data.time"}
     if spec.data.test:
         needed_to_test = needed | dict.fromkeys(spec.protected, "protected") | roles
-        test_table = _read_like(main, spec.data.test, spec, needed_to_test)
-        test = _rows(test_table, spec, target)
+        (test_table,) = _read_like(main, spec.data.test, spec, needed_to_test)
+        test = rows_of(test_table, spec, target)
         test = test.take(_usable(test_table, test, spec, notes))
         sources["test"] = test_table.source
         _note_shared_ids(train, test, spec, notes)
     _require_outcomes(main.path, "training", train, spec)
     _require_outcomes((test_table or main).path, "test", test, spec)
 
-    portfolio = everyone
+    portfolio, stream = everyone, None
     if spec.data.portfolio:
         needed |= {name: role for name, role in roles.items() if role in ("data.id", "model.score")}
-        table = _read_like(main, spec.data.portfolio, spec, needed)
-        portfolio, sources["portfolio"] = _rows(table, spec, target), table.source
-    return Dataset(target, features, train, test, portfolio, "portfolio" in sources, sources, split, notes)
+        read = partial(_read_like, main, spec.data.portfolio, spec, needed, spec.data.sample)
+        table, stream = survey(
+            read, partial(rows_of, spec=spec, target=target), spec.data.id, spec.data.sample, spec.seed
+        )
+        portfolio, sources["portfolio"] = rows_of(table, spec, target), table.source
+    return Dataset(target, features, train, test, portfolio, "portfolio" in sources, sources, split, notes, stream)
 
 
 def _read_main(spec: AuditSpec) -> Table:
@@ -126,19 +137,23 @@ def _as_spelt_in(table: Table, model_features: Sequence[str]) -> list[str]:
     return names
 
 
-def _read_like(main: Table, path: Path, spec: AuditSpec, needed: Mapping[str, str]) -> Table:
+def _read_like(
+    main: Table, path: Path, spec: AuditSpec, needed: Mapping[str, str], rows: int | None = None
+) -> Iterator[Table]:
     """Read a further file, holding each column to the type that it has in the main one."""
     frame = main.frame
     used = [*needed, *spec.named_columns()]
-    table = read_table(
+    chunks = read_chunks(
         path,
         spec.data.format,
+        rows,
         expected=list(frame.columns),
         text=[name for name in frame.columns if is_text(frame[name]) or name not in used],
         numeric=[name for name in used if is_numeric(frame[name])],
     )
-    require_columns(table, needed)
-    return table
+    for table in chunks:
+        require_columns(table, needed)
+        yield table
 
 
 def require_columns(table: Table, named: Mapping[str, str]) -> None:
@@ -153,7 +168,7 @@ def require_columns(table: Table, named: Mapping[str, str]) -> None:
             raise InputError(f"{table.path} has no column '{name}', named in {where}.{hint}")
 
 
-def _rows(table: Table, spec: AuditSpec, target: Target) -> Rows:
+def rows_of(table: Table, spec: AuditSpec, target: Target) -> Rows:
     frame, data = table.frame, spec.data
     for name in frame.columns.difference(data.exclude):
         if is_numeric(frame[name]):

@@ -2,15 +2,15 @@
 
 import csv
 import io
-import re
-from collections.abc import Collection
-from itertools import islice
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from itertools import chain, dropwhile, islice
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.csv
 
-from governance.data.header import SEARCHED_LINES, header_fit, skipped_note
+from governance.data.header import SEARCHED_LINES, Columns, header_fit, skipped_note
 from governance.data.packed import opened, require_narrow
 from governance.errors import InputError
 from governance.spec.audit import Format
@@ -20,38 +20,58 @@ SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "vertical bar
 _HEAD = 2_000_000
 
 
-def read_delimited(
-    path: Path, form: Format, expected: Collection[str]
-) -> tuple[list[str], list[pa.ChunkedArray], list[str]]:
-    """The names, the columns, and notes on how the file was read."""
-    text = _decode(path, form.encoding)
-    if form.comment:
-        text = re.sub(rf"(?m)^{re.escape(form.comment)}.*\n?", "", text)
-    text = text.lstrip("\n")
-    lines = list(islice(io.StringIO(text[:_HEAD]), SEARCHED_LINES))
-    if not lines:
+def read_delimited(path: Path, form: Format, expected: Collection[str], rows: int | None) -> Iterator[Columns]:
+    """At most `rows` at a time."""
+    lines = _lines(path, form)
+    head = list(islice(lines, SEARCHED_LINES))
+    if not head:
         raise InputError(f"{path}: the file is empty. Export the table again.")
-    line, separator = _find_header(lines, form, expected)
+    line, separator = _find_header([each[:_HEAD] for each in head], form, expected)
     skipped = 0 if form.columns else line + 1
-    names = form.columns or _fields(lines[line], separator)
+    names = form.columns or _fields(head[line][:_HEAD], separator)
     require_narrow(path, len(names))
     notes = [f"Fields are separated by {SEPARATORS.get(separator, repr(separator))}.", *skipped_note(line)]
-    body = text[sum(map(len, lines[:skipped])) :]
-    return names, _columns(path, body, len(names), separator, skipped), notes
+    lines = chain(head[skipped:], lines)
+    while body := _whole_rows(lines, rows, separator):
+        columns = _columns(path, body, len(names), separator, skipped)
+        skipped += len(columns[0])
+        yield names, columns, notes
 
 
-def _decode(path: Path, encoding: str) -> str:
+def _lines(path: Path, form: Format) -> Iterator[str]:
+    """Without comments, or blank lines at the top."""
     try:
         with opened(path) as stream:
-            text = io.TextIOWrapper(stream, encoding=encoding).read()
+            text = io.TextIOWrapper(stream, encoding=form.encoding)
+            lines: Iterator[str] = chain([text.readline().removeprefix("\ufeff")], text)
+            if comment := form.comment:
+                lines = (line for line in lines if not line.startswith(comment))
+            yield from dropwhile(lambda line: line in ("", "\n"), lines)
     except UnicodeError:
         raise InputError(
-            f"{path}: not {encoding} text. Save it as a UTF-8 CSV or as Parquet, "
+            f"{path}: not {form.encoding} text. Save it as a UTF-8 CSV or as Parquet, "
             "or set 'data.format.encoding' (such as cp1252 or utf-16)."
         ) from None
     except LookupError:
-        raise InputError(f"'data.format.encoding': no encoding is called '{encoding}'.") from None
-    return text.removeprefix("\ufeff")
+        raise InputError(f"'data.format.encoding': no encoding is called '{form.encoding}'.") from None
+
+
+def _whole_rows(lines: Iterator[str], count: int | None, separator: str) -> str:
+    """The next `count` lines, and as many more as it takes to close a quoted field."""
+    taken = list(islice(lines, count))
+
+    def further() -> Iterator[str]:
+        for line in lines:
+            taken.append(line)
+            yield line
+
+    if len(taken) == count and any('"' in line for line in taken):
+        reader = csv.reader(chain(taken.copy(), further()), delimiter=separator)
+        # A quotation mark that is never closed is reported when the text is cut into columns.
+        with suppress(csv.Error):
+            while reader.line_num < count and next(reader, None) is not None:
+                pass
+    return "".join(taken)
 
 
 def _fields(line: str, separator: str) -> list[str]:

@@ -23,7 +23,13 @@ def validate_dataset(dataset: Dataset, contract: Contract, *, learnt_here: bool)
     if dataset.train is not dataset.test:
         results["training"] = validate(dataset.train.frame, declared if learnt_here else contract.clauses)
     results["test"] = validate(dataset.test.frame, contract.clauses)
-    if dataset.portfolio_is_separate:
+    if dataset.stream:
+        chunks = [validate(frame, contract.clauses) for frame in dataset.stream.frames()]
+        results["portfolio"] = [
+            ClauseResult(each[0].clause, sum(part.rows for part in each), sum(part.broken for part in each))
+            for each in zip(*chunks, strict=True)
+        ]
+    elif dataset.portfolio_is_separate:
         results["portfolio"] = validate(dataset.portfolio.frame, contract.clauses)
     elif len(rest := dataset.portfolio.frame[dataset.sides() == "unused"]):
         results["remaining"] = validate(rest, contract.clauses)

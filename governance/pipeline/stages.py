@@ -13,13 +13,8 @@ from governance.evidence.document import EVIDENCE_FILE, AttributionFacts, Eviden
 from governance.evidence.energy import estimate_energy
 from governance.pipeline import analysis
 from governance.pipeline.intake import Intake
-from governance.portfolio.store import (
-    ATTRIBUTIONS_FILE,
-    SCORES_FILE,
-    write_attributions,
-    write_background,
-    write_scores,
-)
+from governance.portfolio.store import ATTRIBUTIONS_FILE, SCORES_FILE, write_background
+from governance.portfolio.streaming import Spread, in_this_process, write_portfolio
 from governance.records import digest
 from governance.registry.cards import CARD_FILE, card_entry, issue_card, read_evidence, stage_card
 from governance.registry.history import governance_record
@@ -51,7 +46,8 @@ def run_directly(stage: str, work: Callable[[], T], /) -> T:
 class Audit:
     """One run. Until its last stage, nothing that it writes is visible outside the ledger and MLflow."""
 
-    def __init__(self, intake: Intake, workspace: Workspace) -> None:
+    def __init__(self, intake: Intake, workspace: Workspace, spread: Spread = in_this_process) -> None:
+        self._spread = spread
         self._intake, self._workspace, self._spec = intake, workspace, intake.spec
         self._run = uuid.uuid4().hex
         self._staging, self._personal = workspace.staging(self._run), workspace.personal_staging(self._run)
@@ -90,10 +86,9 @@ class Audit:
         self, validation: Validation, model: ServedModel, scores: Scores
     ) -> tuple[Audited, AttributionFacts | None]:
         audited = analysis.explain(self._intake, validation, model, scores)
-        write_scores(self._personal, audited.dataset, scores, self._spec)
+        write_portfolio(self._personal, audited.dataset, model, scores, audited.attributions, self._spec, self._spread)
         if audited.attributions is None:
             return audited, None
-        write_attributions(self._personal, audited.attributions, self._spec)
         write_background(self._personal, audited.dataset, self._spec)
         return audited, summarise(audited.attributions, audited.dataset, model, scores, self._spec)
 

@@ -68,12 +68,20 @@ def recover(ledger: Ledger, model: str) -> None:
         for unrecorded in (workspace.root / kind / model).glob(".*-waiting-*"):
             shutil.rmtree(unrecorded)
 
-    ended = {entry.run for entry in entries if entry.kind in ("card.issued", "run.failed", "run.interrupted")}
+    endings = ("card.issued", "monitoring.issued", "run.failed", "run.interrupted")
+    ended = {entry.run for entry in entries if entry.kind in endings}
     for run in (entry.run for entry in entries if entry.kind == "run.started" and entry.run not in ended):
         # Read again, because the run may have ended since the entries were read.
-        if not workspace.is_running(run) and not ledger.has("run.failed", run):
+        if not workspace.is_running(run) and run not in dead_runs(ledger, model):
             ledger.append("run.interrupted", run, model, {})
+    # Also of runs that were killed after their last entry.
+    for run in {entry.run for entry in entries if entry.kind == "run.started"} & workspace.runs_with_leftovers():
+        if not workspace.is_running(run):
             workspace.clear_run(run)
+
+
+def dead_runs(ledger: Ledger, model: str) -> set[str]:
+    return {entry.run for entry in ledger.entries(model) if entry.kind in ("run.failed", "run.interrupted")}
 
 
 def _waiting(place: Path, run: str) -> Path:

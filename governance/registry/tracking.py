@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from urllib.parse import unquote, urlparse
 
@@ -11,16 +11,24 @@ import sqlalchemy as sa
 from mlflow import MlflowClient
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunTag
 
+from governance.credentials import separate_mlflow_login
 from governance.evidence.document import Evidence
 from governance.records import canonical_json
+from governance.registry import leftovers
+from governance.registry.leftovers import MODEL_FOLDER, RUN_TAG
 from governance.registry.packaging import Package
+from governance.registry.relocation import relocate_mlflow
+from governance.registry.store import require_vacant
+from governance.registry.version_page import FINDINGS_FILE, card_page, findings_table
 from governance.workspace import Workspace
 
-MODEL_FOLDER = "model"
+DESCRIPTION_TAG = "mlflow.note.content"
 TRACKING_VARIABLE = "MLFLOW_TRACKING_URI"
 
 
 def tracking_uri(workspace: Workspace) -> str:
+    separate_mlflow_login()
+    relocate_mlflow(workspace)
     local = sa.URL.create("sqlite", database=str(workspace.mlflow_database))
     return os.environ.get(TRACKING_VARIABLE) or local.render_as_string()
 
@@ -36,30 +44,49 @@ class Tracking:
         # Two processes that create the tables at once crash.
         with workspace.lock("mlflow"):
             if not os.environ.get(TRACKING_VARIABLE):
-                # SQLite would ignore the umask, and so lock a team's other accounts out.
-                workspace.mlflow_database.touch()
+                leftovers.create_store(workspace)
             self._client = MlflowClient(uri, uri)
             experiment = self._client.get_experiment_by_name(name)
             if experiment and experiment.lifecycle_stage == "deleted":
                 self._client.restore_experiment(experiment.experiment_id)
             experiment_id = experiment.experiment_id if experiment else self._client.create_experiment(name, location)
-        self._run = self._client.create_run(experiment_id, tags={"governance.run": run}).info
+        self._run = self._client.create_run(experiment_id, tags={RUN_TAG: run}).info
         self.run_id: str = self._run.run_id
+        self._ledger_run = run
+
+    def settle(self, dead: Collection[str], previous: Evidence | None) -> None:
+        """End the MLflow runs that were left open: by the ledger's `dead` runs, or just after the previous card."""
+        for run_id, run in leftovers.open_runs(self._client, self._run.experiment_id).items():
+            if previous and run_id == previous.lineage.mlflow_run:
+                self.finish(previous)
+            elif run in dead:
+                leftovers.withdraw(self._client, run_id, "KILLED")
 
     def has_version(self, number: int, identity: str) -> bool:
         found = self._client.search_model_versions(f"name = '{self._name}' and tags.identity = '{identity}'")
         return any(int(each.version) == number for each in found)
 
-    def register(self, package: Package) -> int:
-        if not self._client.search_registered_models(f"name = '{self._name}'"):
-            self._client.create_registered_model(self._name)
-        self._client.log_artifacts(self.run_id, str(package.folder), MODEL_FOLDER)
-        source, tags = f"{self._run.artifact_uri}/{MODEL_FOLDER}", {"identity": package.identity or ""}
-        return int(self._client.create_model_version(self._name, source, self.run_id, tags=tags).version)
+    def register(self, package: Package, recorded: int, dead: Collection[str]) -> tuple[int, str]:
+        """The version's number, and the MLflow run that holds its files. `recorded` is the ledger's last version."""
+        client, tags = self._client, {"identity": package.identity or "", RUN_TAG: self._ledger_run}
+        if not client.search_registered_models(f"name = '{self._name}'"):
+            client.create_registered_model(self._name)
+        if stranded := leftovers.stranded_version(client, self._name, recorded, dead):
+            # MLflow never gives a number out twice. No card names this one, so it is filled instead of skipped.
+            require_vacant(self._workspace.model_folder(self._name, int(stranded.version)))
+            if client.list_artifacts(holder := str(stranded.run_id), MODEL_FOLDER):
+                leftovers.delete_artifact(client, holder, MODEL_FOLDER)
+            client.log_artifacts(holder, str(package.folder), MODEL_FOLDER)
+            for key, value in tags.items():
+                client.set_model_version_tag(self._name, stranded.version, key, value)
+            return int(stranded.version), holder
+        client.log_artifacts(self.run_id, str(package.folder), MODEL_FOLDER)
+        source = f"{self._run.artifact_uri}/{MODEL_FOLDER}"
+        return int(client.create_model_version(self._name, source, self.run_id, tags=tags).version), self.run_id
 
-    def local_copy(self, path: str = "") -> str | None:
-        """Where in the workspace the run's artifacts are; None if they are elsewhere."""
-        address = urlparse(self._run.artifact_uri)
+    def local_copy(self, path: str = "", run_id: str | None = None) -> str | None:
+        """Where in the workspace the artifacts of this run, or of another, are; None if they are elsewhere."""
+        address = urlparse(self._client.get_run(run_id or self.run_id).info.artifact_uri)
         folder = Path(unquote(address.path), path)
         inside = address.scheme in ("", "file") and folder.is_relative_to(self._workspace.root)
         return folder.relative_to(self._workspace.root).as_posix() if inside else None
@@ -88,6 +115,10 @@ class Tracking:
         source = canonical_json({"uri": data.files[0].name}).decode()
         training = Dataset(data.files[0].name, data.fingerprint[:32], "local", source)
         self._client.log_inputs(self.run_id, [DatasetInput(training, [InputTag("mlflow.data.context", "training")])])
+        self._client.log_table(self.run_id, findings_table(evidence), FINDINGS_FILE)
+        self._log_card(card_folder, figures)
+
+    def _log_card(self, card_folder: Path, figures: Sequence[tuple[str, str]]) -> None:
         self._client.log_artifacts(self.run_id, str(card_folder))
         for position, (title, drawing) in enumerate(figures, start=1):
             slug = re.sub(r"[^a-z0-9]+", "-", title.lower()).strip("-")[:60]
@@ -95,12 +126,19 @@ class Tracking:
 
     def finish(self, evidence: Evidence) -> None:
         """Show the verdict on the version. Called only once the ledger holds the card."""
-        for key, value in (_tags(evidence) | {"card_run": self.run_id}).items():
+        for key, value in (_tags(evidence) | {"card_run": evidence.lineage.mlflow_run}).items():
             self._client.set_model_version_tag(self._name, str(evidence.model.version), key, value)
-        self._client.set_terminated(self.run_id)
+        page = card_page(evidence, self._address(evidence.lineage.mlflow_run))
+        self._client.update_model_version(self._name, str(evidence.model.version), page)
+        self._client.set_tag(evidence.lineage.mlflow_run, DESCRIPTION_TAG, page)
+        self._client.set_terminated(evidence.lineage.mlflow_run)
+
+    def _address(self, run_id: str) -> str:
+        """A run's page, wherever MLflow is served."""
+        return f"#/experiments/{self._run.experiment_id}/runs/{run_id}"
 
     def fail(self) -> None:
-        self._client.set_terminated(self.run_id, "FAILED")
+        leftovers.withdraw(self._client, self.run_id, "FAILED")
 
 
 def set_champion(workspace: Workspace, name: str, version: int, tags: Mapping[str, str]) -> None:

@@ -43,6 +43,10 @@ def reusable_version(ledger: Ledger, name: str, identity: str | None) -> Entry |
     return None
 
 
+def last_version(ledger: Ledger, name: str) -> int:
+    return max(_registered(ledger, name), default=0)
+
+
 def keep_version(
     package: Path, name: str, number: int, run: str, ledger: Ledger, details: Mapping[str, object]
 ) -> Entry:

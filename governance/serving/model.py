@@ -65,6 +65,10 @@ class ServedModel:
         return predictions.max(axis=1) if self.target.positive is None else predictions[:, self.target.positive]
 
 
+def decide(predictions: Floats, score: Floats, rule: DecisionRule | None) -> Integers:
+    return rule.is_adverse(score).astype(np.intp) if rule else predictions.argmax(axis=1)
+
+
 @dataclass(frozen=True)
 class Scored:
     """Rows with the model's answers."""
@@ -78,8 +82,7 @@ class Scored:
     @classmethod
     def of(cls, rows: Rows, predictions: Floats, model: ServedModel, rule: DecisionRule | None) -> "Scored":
         score = model.score(predictions)
-        decision = rule.is_adverse(score).astype(np.intp) if rule else predictions.argmax(axis=1)
-        return cls(rows, predictions, score, decision)
+        return cls(rows, predictions, score, decide(predictions, score, rule))
 
     def take(self, which: Mask | Integers) -> "Scored":
         return Scored(self.rows.take(which), self.predictions[which], self.score[which], self.decision[which])
