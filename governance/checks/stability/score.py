@@ -63,8 +63,12 @@ def _measure(comparison: Comparison, output: int) -> tuple[Normal, Normal, Drift
 
 def _only_surer_of_training(audited: Audited, comparison: Comparison, output: int, old: Normal, new: Normal) -> bool:
     """A flexible model spreads the scores of its own rows wider around the same mean. That is overfit, not drift."""
-    scorer = audited.model.scorer
-    if scorer is None or scorer.model.linear is not None or comparison.before.scored is not audited.scores.train:
+    scorer, dataset = audited.model.scorer, audited.dataset
+    # The last periods hold the test rows, unless those are another file.
+    ends_unseen = comparison.before.scored is audited.scores.train or (
+        "test" not in dataset.sources and comparison.after.rows.frame.index.isin(dataset.test.frame.index).any()
+    )
+    if scorer is None or scorer.model.linear is not None or not ends_unseen:
         return False
     before, after = (side.scored.predictions[:, output].std() for side in (comparison.before, comparison.after))
     return bool(after < before) and p_not(difference(new, old), 0) > SAME_MEAN
