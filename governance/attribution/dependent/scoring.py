@@ -11,7 +11,7 @@ from governance.attribution.dependent.background import Indices
 from governance.attribution.dependent.forest_program import ForestProgram
 from governance.attribution.games import stack_columns
 from governance.attribution.players import Players
-from governance.models.base import Floats, Model
+from governance.models.base import Floats, Linear, Model
 from governance.models.forest import LEAF, SINGLE, Forest
 
 #: Scores for (picks, source of each player): row n takes a player from pooled row `picks[source, n]`.
@@ -106,10 +106,49 @@ class ForestScoring(Scoring):
         return bind
 
 
+class LinearScoring(Scoring):
+    """Adds up each player's term. A pipeline takes milliseconds for any call, and there is one per coalition."""
+
+    def __init__(self, model: Model, linear: Linear, players: Players, scale: str, owners: Indices) -> None:
+        super().__init__(model, players, scale)
+        self._model, self._linear, self._owners = model, linear, owners
+        self._link = LINKS["identity" if scale == "raw" else model.link]
+
+    def _terms(self, rows: pd.DataFrame) -> Floats:
+        """(players, rows, outputs)."""
+        matrix = np.asarray(self._model.encode(rows), dtype=np.float64)
+        owned = (self._owners == player for player in range(len(self.players)))
+        return np.array([matrix[:, own] @ self._linear.coefficients[own] for own in owned])
+
+    def _matches(self, terms: Floats, rows: pd.DataFrame) -> bool:
+        ours, theirs = self._link(terms.sum(axis=0) + self._linear.intercept), self.exact(rows)
+        return ours.shape == theirs.shape and np.allclose(ours, theirs, rtol=0, atol=1e-9 * np.abs(theirs).max())
+
+    def splicer(self, background: pd.DataFrame) -> Callable[[pd.DataFrame], Splice]:
+        donated, by_library = self._terms(background), super().splicer(background)
+        usable = self._matches(donated, background)
+
+        def bind(rows: pd.DataFrame) -> Splice:
+            own = self._terms(rows)
+            if not (usable and self._matches(own, rows)):
+                return by_library(rows)
+            pool = np.concatenate([donated, own], axis=1)
+
+            def splice(picks: Indices, sources: Indices) -> Floats:
+                terms = (each.take(picks[source], axis=0) for each, source in zip(pool, sources, strict=True))
+                return self._link(sum(terms, start=self._linear.intercept))
+
+            return splice
+
+        return bind
+
+
 def scoring_for(model: Model, players: Players, scale: str, background: pd.DataFrame) -> Scoring:
     """The faster of the two ways that gives the model's own scores."""
     library = Scoring(model, players, scale)
     forest, owners = model.forest, players.of_encoded(model)
+    if model.linear is not None and owners is not None:
+        return LinearScoring(model, model.linear, players, scale, owners)
     if forest is None or owners is None or _program_time(forest) > library.prediction_time:
         return library
     sample = background.iloc[:CHECKED_ROWS]

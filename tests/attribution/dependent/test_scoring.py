@@ -6,12 +6,14 @@ import pytest
 import xgboost
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestClassifier
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from governance.attribution import Players
+from governance.attribution import Players, explainer
 from governance.attribution.dependent.forest_program import ForestProgram
-from governance.attribution.dependent.scoring import ForestScoring, scoring_for
+from governance.attribution.dependent.scoring import ForestScoring, LinearScoring, scoring_for
 from governance.models import adapt
 from governance.models.forest import Forest
 from tests.attribution.dependent.cases import explain, mixed_frame
@@ -101,3 +103,15 @@ def test_the_program_follows_every_edge_of_a_split(seed, dtype):
     program = ForestProgram(forest, matrix.dtype)
     ours = program.run(program.lanes(matrix), np.arange(600)[None], np.zeros_like(program.columns))
     np.testing.assert_allclose(ours, forest.predict(matrix), atol=1e-5)
+
+
+@pytest.mark.parametrize("scale", ["raw", "probability"])
+@pytest.mark.parametrize("target", [BINARY, THREE], ids=["binary", "classes"])
+def test_linear_terms_and_their_pipeline_give_the_same_values(target, scale):
+    steps = make_column_transformer((OneHotEncoder(), ["job"]), (SimpleImputer(), ["late", "debt", "pay"]))
+    model = adapt(make_pipeline(steps, StandardScaler(), LogisticRegression()).fit(FRAME, target))
+    assert isinstance(scoring_for(model, Players.of(model, list(FRAME)), scale, FRAME), LinearScoring)
+    score = model.raw if scale == "raw" else model.predict
+    ours = explainer(model, FRAME, "ctree", scale, samples=16).explain(FRAME[:20])
+    theirs = explainer(lambda rows: score(rows), FRAME, "ctree", samples=16).explain(FRAME[:20])
+    assert ours.values == pytest.approx(theirs.values, abs=1e-9)
