@@ -5,6 +5,7 @@ from scipy.stats import spearmanr
 
 from governance.evidence.attributions import summarise
 from governance.portfolio.store import write_attributions
+from governance.report.charts import draw
 from tests.support import analyse, loans
 
 
@@ -63,3 +64,25 @@ def test_stored_attributions_keep_ids_and_awkward_names(tmp_path, ids):
     assert stored["class"].tolist() == [str(each) for each in analysed.audited.scores.portfolio.decision]
     total = stored[["base_value", "income", "output (input)", "arrears", "job"]].sum(axis=1)
     assert total.to_numpy() == pytest.approx(stored.output, abs=1e-5)
+
+
+def test_dependence_plots_trace_the_model_in_bins_and_the_force_plot_adds_up(tmp_path):
+    frame = loans(600)
+    frame.loc[0, "debt"], frame.loc[1:40, "debt"], frame.loc[:8, "job"] = 50, None, "judge"
+    analysed = analyse(
+        tmp_path, frame, task="regression", fitted=lambda rows: 2 * rows.debt.fillna(1) + (rows.job == "care")
+    )
+    facts = summary(analysed)
+    curves = {each.label: each.points for each in of_kind(facts, "dependence")[0].curves}
+    *bins, gap = curves["debt"]
+    centre = analysed.audited.dataset.train.frame.debt.fillna(1).mean()
+    assert [each.mean for each in bins] == pytest.approx([2 * (each.at - centre) for each in bins], abs=0.01)
+    assert bins[-1].at <= frame.debt.nlargest(10).mean()
+    assert (gap.at, gap.mean) == ("missing", pytest.approx(2 * (1 - centre), abs=0.01))
+    jobs = {each.at: each.mean for each in curves["job"]}
+    assert set(jobs) == {"care", "clerk", "trade"}
+    assert jobs["care"] - jobs["clerk"] == pytest.approx(1, abs=0.01)
+
+    (force,) = of_kind(facts, "force")
+    assert force.base + sum(size for _, size in force.steps) == pytest.approx(force.output)
+    assert all(draw(each).count("<path") > 3 for each in (force, *of_kind(facts, "dependence")))

@@ -57,7 +57,8 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
         f"Inputs form a group where rank correlations of {associations.STRONG} or more link them, in up to "
         f"{associations.ROWS:,} training rows; categories are ranked by their mean score. Each of {sample.extent} was "
         f"explained with and without regard to dependence (ctree at quick settings), against "
-        f"{len(sample.background):,} training rows. Gains within a group are added up.{sample.cast.cap}"
+        f"{len(sample.background):,} training rows. Gains within a group are added up. The interval covers the choice "
+        f"of rows, and not the estimates' own noise, which can add a few points.{sample.cast.cap}"
     )
     noted = [
         f"Read inputs that go together as one, such as {listed([f'“{labels[at]}”' for at in group], most=2)}: "

@@ -23,6 +23,7 @@ BACKGROUND_ROWS = 1500
 MOST_COMPARED = 8
 # Predictions for a row, where the model can only be questioned: at least this, and this much for each player.
 LEAST_BUDGET, BUDGET_PER_PLAYER = 2048, 160
+MOST_DRAWS, DRAWS_IN_ALL = 256, 8192
 REST = "all other inputs"
 
 
@@ -105,7 +106,10 @@ class Study:
         if method == "lime":
             options = dict(QUICK["lime"])
         elif method not in INDEPENDENT:
-            method, options = with_sampler(method, method if method in SAMPLERS else sampler, dict(QUICK["ctree"]))
+            # Few coalitions do not average each other's noise away, but can afford more draws.
+            draws = max(QUICK["ctree"]["samples"], min(MOST_DRAWS, DRAWS_IN_ALL >> len(cast.players)))
+            options = {**QUICK["ctree"], "samples": draws}
+            method, options = with_sampler(method, method if method in SAMPLERS else sampler, options)
         scorer = scorer or self.audited.require_model().scorer
         rows, spec = self.background, self.audited.spec
         return build_explainer(scorer, rows.frame, rows.weight, cast.players, spec, method, **options)
