@@ -26,7 +26,7 @@ def number(value: float, digits: int = 3) -> str:
 
 def percent(share: float) -> str:
     """A share that is not zero never reads as 0.0%."""
-    return "<0.1%" if 0 < share < 0.0005 else f"{share:.1%}".replace("-", "−")
+    return "<0.1%" if 0 < share < 0.0005 else f"{share:z.1%}".replace("-", "−")
 
 
 def styled(value: float, style: Style) -> str:
