@@ -1,5 +1,6 @@
 """All that starts work: Prefect flows, and the command line."""
 
 from .auditing import audit
+from .monitoring import monitor
 
-__all__ = ["audit"]
+__all__ = ["audit", "monitor"]

@@ -1,4 +1,4 @@
-"""The audit as a Prefect flow, with one task per stage."""
+"""An audit, or a monitoring run, as a Prefect flow, with one task per stage."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -16,13 +16,13 @@ from prefect.logging.handlers import APILogWorker
 from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, temporary_settings
 
 from governance.errors import describe_crash
-from governance.evidence.document import Evidence
-from governance.pipeline.stages import Audit
+from governance.pipeline.stages import Runner
 
 from .auditing import Progress
 from .local_server import Server
 
 T = TypeVar("T")
+R = TypeVar("R")
 RECORDING_SECONDS = 10
 
 
@@ -45,7 +45,7 @@ def connected(server: Server | None) -> Iterator[None]:
             APILogWorker.drain_all()
 
 
-def run_flow(audit: Audit, name: str, audit_file: Path, progress: Progress) -> Evidence:
+def run_flow(kind: str, run: Callable[[Runner], R], name: str, audit_file: Path, progress: Progress) -> R:
     # Rows and results stay in these variables. Prefect would hash, traverse or store what passes through it.
     results: list[Any] = []
     failures: list[Exception] = []
@@ -70,18 +70,18 @@ def run_flow(audit: Audit, name: str, audit_file: Path, progress: Progress) -> E
         result: T = results.pop()
         return result
 
-    @flow(name="audit", flow_run_name=name, persist_result=False)
+    @flow(name=kind, flow_run_name=name, persist_result=False)
     def audit_flow(audit_file: str) -> None:
         if (context := FlowRunContext.get()) and context.flow_run:
             flow_runs.append(context.flow_run.id)
-        guarded(lambda: audit.run(as_task))
+        guarded(lambda: run(as_task))
 
     state = audit_flow(str(audit_file.resolve()), return_state=True)
     _wait_for_records(flow_runs, len(stages))
     if failures:
         raise failures[0]
     state.result()
-    evidence: Evidence = results.pop()
+    evidence: R = results.pop()
     return evidence
 
 

@@ -13,10 +13,13 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 from governance import environment
 from governance.errors import SetupError
 from governance.workspace import Workspace
+
+from .loopback import listen
 
 _READY = b"ready\n"
 
@@ -29,8 +32,11 @@ class Server:
 
 
 @contextmanager
-def prefect_server(workspace: Workspace) -> Iterator[Server | None]:
-    """Start the server and return at once. None where the user has configured a server of their own."""
+def prefect_server(workspace: Workspace, ui_port: int | None = None) -> Iterator[Server | None]:
+    """Start the server and return at once. None where the user has configured a server of their own.
+
+    With `ui_port`, of which 0 is any free one, the server also runs schedules and shows its pages.
+    """
     if os.environ.get("PREFECT_API_URL"):
         yield None
         return
@@ -54,7 +60,14 @@ def prefect_server(workspace: Workspace) -> Iterator[Server | None]:
         "PREFECT_SERVER_DATABASE_TIMEOUT": "60",
         "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
     }
-    with socket.create_server(("127.0.0.1", 0)) as listener, log.open("ab") as errors:
+    if ui_port is not None:
+        settings |= {
+            "PREFECT_UI_ENABLED": "true",
+            "PREFECT_UI_API_URL": "/api",
+            "PREFECT_UI_STATIC_DIRECTORY": str(workspace.cache / "prefect-ui"),
+            "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
+        }
+    with listen(ui_port or 0) as listener, log.open("ab") as errors:
         port = listener.getsockname()[1]
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__, str(listener.fileno()), str(workspace.root)],
@@ -80,6 +93,18 @@ def prefect_server(workspace: Workspace) -> Iterator[Server | None]:
             process.kill()
 
 
+@contextmanager
+def _whole_database(home: Path) -> Iterator[None]:
+    """Prefect cannot resume the creation of its database, so one that a killed server left is made again."""
+    unfinished = home / "unfinished"
+    if unfinished.exists() or not (home / "prefect.db").exists():
+        unfinished.touch()
+        for file in home.glob("prefect.db*"):
+            file.unlink()
+    yield
+    unfinished.unlink(missing_ok=True)
+
+
 def _serve(listener: int, workspace: Workspace) -> None:
     def exit_with_parent() -> None:
         os.read(sys.stdin.fileno(), 1)
@@ -94,12 +119,13 @@ def _serve(listener: int, workspace: Workspace) -> None:
     class AnnouncingServer(uvicorn.Server):
         async def startup(self, sockets: list[socket.socket] | None = None) -> None:
             # Two servers that migrate one database at once collide.
-            with workspace.lock("prefect"):
+            with workspace.lock("prefect"), _whole_database(workspace.prefect):
                 await super().startup(sockets)
             if self.started:
                 os.write(sys.stdout.fileno(), _READY)
 
-    config = uvicorn.Config(create_app(ephemeral=True, final=True), log_level="error", lifespan="on")
+    app = create_app(ephemeral=os.environ["PREFECT_UI_ENABLED"] == "false", final=True)
+    config = uvicorn.Config(app, log_level="error", lifespan="on")
     AnnouncingServer(config).run([socket.socket(fileno=listener)])
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from governance.checks.measurement import Check
 from governance.evidence.document import Evidence
+from governance.monitoring.document import MonitoringEvidence
 from governance.pipeline.intake import take_in
 from governance.spec.audit import AuditSpec
 from governance.workspace import Workspace
@@ -31,14 +32,43 @@ def run_audit(
             intake = stack.enter_context(
                 take_in(audit_file, spec, workspace, model, trust_code=trust_code, own_checks=checks)
             )
-        with progress("Start Prefect"):
-            workspace.create()
-            os.environ.setdefault("MPLCONFIGDIR", str(workspace.cache / "matplotlib"))
-            server = stack.enter_context(prefect_server(workspace))
-            # These imports take about as long as the server needs to start, on another core.
-            from governance.pipeline.stages import Audit
+        _start_prefect(stack, workspace, progress)
+        from governance.pipeline.stages import Audit
 
-            from .audit_flow import connected, run_flow
+        from .audit_flow import run_flow
 
-            stack.enter_context(connected(server))
-        return run_flow(Audit(intake, workspace), spec.name, audit_file, progress)
+        return run_flow("audit", Audit(intake, workspace).run, spec.name, audit_file, progress)
+
+
+def run_monitoring(
+    audit_file: Path,
+    spec: AuditSpec,
+    folder: AnyPath | None,
+    data: Path | None,
+    period: str | None,
+    trust_code: bool,
+    progress: Progress,
+) -> MonitoringEvidence:
+    workspace = Workspace.at(folder)
+    with ExitStack() as stack:
+        with progress("Read the data"):
+            from governance.pipeline.monitoring_intake import take_in_rows
+
+            intake = take_in_rows(audit_file, spec, workspace, data, period, trust_code=trust_code)
+        _start_prefect(stack, workspace, progress)
+        from governance.pipeline.monitoring import MonitoringRun
+
+        from .audit_flow import run_flow
+
+        return run_flow("monitoring", MonitoringRun(intake, workspace).run, spec.name, audit_file, progress)
+
+
+def _start_prefect(stack: ExitStack, workspace: Workspace, progress: Progress) -> None:
+    with progress("Start Prefect"):
+        workspace.create()
+        os.environ.setdefault("MPLCONFIGDIR", str(workspace.cache / "matplotlib"))
+        server = stack.enter_context(prefect_server(workspace))
+        # This brings in the stages, and takes about as long as the server needs to start, on another core.
+        from .audit_flow import connected
+
+        stack.enter_context(connected(server))

@@ -8,7 +8,7 @@ import typer
 
 from governance import environment
 
-from . import audits, records, scoring
+from . import audits, operations, records, scoring
 
 app = typer.Typer(
     help="Audit a model on a whole portfolio, and issue a PDF model card.",
@@ -29,6 +29,10 @@ for command in (
     records.reproduce,
     records.approve,
     records.waive,
+    operations.monitor,
+    operations.schedule,
+    operations.inventory,
+    operations.ui,
 ):
     app.command()(command)
 

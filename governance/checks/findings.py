@@ -32,6 +32,11 @@ class Finding(Record):
     limit: Limit | None = None
     p_value: float | None = None
 
+    def decides(self, policy: Policy) -> bool:
+        """Whether it keeps the verdict from being a pass."""
+        required = self.status == "inconclusive" and policy.rules[self.code].required
+        return required or self.status in ("error", "fail", "warn")
+
 
 class CheckRecord(Record):
     code: str

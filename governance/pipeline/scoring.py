@@ -96,7 +96,7 @@ class _AllButNumbers(Collection[str]):
         return len(self.layout.text)
 
 
-def read_rows(path: Path, layout: Layout, columns: Collection[str]) -> Table:
+def read_rows(path: Path, layout: Layout, columns: Collection[str], optional: Collection[str] = ()) -> Table:
     """Read rows as the version's own audit read them. The target need not be there."""
     needed = dict.fromkeys(columns, "this version's inputs or rules")
     needed |= {layout.id: "this version's 'data.id'"} if layout.id else {}
@@ -104,7 +104,7 @@ def read_rows(path: Path, layout: Layout, columns: Collection[str]) -> Table:
 
     def read(header: list[str] | None) -> Table:
         form = layout.format.model_copy(update={"columns": header})
-        table = read_table(path, form, expected=needed, text=text, numeric=layout.numeric)
+        table = read_table(path, form, expected=[*needed, *optional], text=text, numeric=layout.numeric)
         require_columns(table, needed)
         return table
 

@@ -21,6 +21,7 @@ from governance.spec.audit import AuditSpec
 
 ATTRIBUTIONS_FILE = "attributions.parquet"
 BACKGROUND_FILE = "background.parquet"
+BACKGROUND_ID = "(id)"
 SCORES_FILE = "scores.parquet"
 ROW_COLUMN = "row"
 
@@ -59,7 +60,9 @@ def write_background(folder: Path, dataset: Dataset, spec: AuditSpec) -> None:
     """The training rows, against which a letter explains a decision just as the card did."""
     frame = dataset.train.frame
     inputs = {name: frame[name].array for name in filter(None, [*dataset.features, spec.data.weight])}
-    pd.DataFrame({"(id)": identifier(frame, spec).array} | inputs).to_parquet(folder / BACKGROUND_FILE, index=False)
+    pd.DataFrame({BACKGROUND_ID: identifier(frame, spec).array} | inputs).to_parquet(
+        folder / BACKGROUND_FILE, index=False
+    )
 
 
 def write_scores(folder: Path, dataset: Dataset, scores: Scores, model: ServedModel, spec: AuditSpec) -> None:

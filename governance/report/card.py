@@ -34,21 +34,27 @@ class Card:
     figures: list[tuple[str, str]]
 
 
+class Drawings:
+    """Draws a page's charts, and keeps them for MLflow."""
+
+    def __init__(self) -> None:
+        self.figures: list[tuple[str, str]] = []
+
+    def drawn(self, chart: Chart) -> str:
+        self.figures.append((chart.title, draw(chart)))
+        return data_url("image/svg+xml", self.figures[-1][1].encode())
+
+
 def render_card(evidence: Evidence, look: Look | None = None) -> Card:
     # Read back from its stored form, so that the card cannot show anything that the attachment lacks.
     stored = evidence.canonical()
     evidence = Evidence.model_validate_json(stored)
-    figures: list[tuple[str, str]] = []
-
-    def drawn(chart: Chart) -> str:
-        figures.append((chart.title, draw(chart)))
-        return data_url("image/svg+xml", figures[-1][1].encode())
-
+    drawings = Drawings()
     worst = _worst_statuses(evidence)
     html = fill(
         "card.html",
         look or Look(evidence.brand),
-        {"drawn": drawn},
+        {"drawn": drawings.drawn},
         title=f"Model card {evidence.card_version}: {evidence.model.name}",
         made_at=evidence.issued_at,
         evidence=evidence,
@@ -63,7 +69,7 @@ def render_card(evidence: Evidence, look: Look | None = None) -> Card:
         Attached(EVIDENCE_FILE, "Every figure on this card", stored),
         Attached(BOM_FILE, "CycloneDX bill of materials", canonical_json(bill_of_materials(evidence))),
     ]
-    return Card(to_pdf(html, evidence.issued_at, attached), figures)
+    return Card(to_pdf(html, evidence.issued_at, attached), drawings.figures)
 
 
 def _worst_statuses(evidence: Evidence) -> dict[str, Status]:

@@ -26,12 +26,7 @@ _FIRST_QUESTIONS = ("performance.discrimination", "fairness.disparity", "perform
 
 def needs_attention(evidence: Evidence) -> list[Finding]:
     """The findings that decide the verdict, the worst first."""
-    return [
-        each
-        for each in evidence.findings
-        if each.status in ("error", "fail", "warn")
-        or (each.status == "inconclusive" and evidence.policy.rules[each.code].required)
-    ]
+    return [each for each in evidence.findings if each.decides(evidence.policy)]
 
 
 def main_findings(evidence: Evidence) -> list[Finding]:
