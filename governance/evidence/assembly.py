@@ -177,7 +177,7 @@ def data_facts(audited: Audited) -> DataFacts:
         rows=dataset.sources["data"].rows,
         training_rows=0 if dataset.train is dataset.test else len(dataset.train),
         test_rows=len(dataset.test),
-        portfolio_rows=len(dataset.portfolio),
+        portfolio_rows=dataset.portfolio_rows,
         fingerprint=dataset.fingerprint(),
         files=[FileFacts(role=role, **source.model_dump()) for role, source in dataset.sources.items()],
         split=dataset.split,
@@ -208,6 +208,12 @@ def _column_facts(audited: Audited, name: str, roles: list[str]) -> ColumnFacts:
 def _caveats(audited: Audited, issue: Issue) -> list[str]:
     spec, model, rule = audited.spec, audited.model, audited.scores.rule
     caveats = list(model.caveats)
+    if audited.dataset.stream:
+        caveats.append(
+            f"All {audited.dataset.portfolio_rows:,} rows of the portfolio were held to the data contract and scored. "
+            "Every other finding, figure and chart about the portfolio, with its counts of rows, rests on a seeded "
+            f"random sample of {len(audited.dataset.portfolio):,} of them ('data.sample')."
+        )
     if model.target.positive_assumed:
         caveats.append(f"No positive class was declared, so “{model.target.classes[1]}” was assumed.")
     if rule and rule.threshold_assumed:

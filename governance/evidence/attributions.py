@@ -12,6 +12,7 @@ from governance.portfolio.curves import dependence_plots
 from governance.portfolio.interactions import interaction_table
 from governance.portfolio.method_tables import method_tables
 from governance.portfolio.methods import ORDERED
+from governance.portfolio.streaming import covers_stream
 from governance.portfolio.view import View, ordering_in_words
 from governance.privacy import SMALLEST_GROUP
 from governance.serving.model import ServedModel
@@ -94,12 +95,14 @@ def _importance_chart(importance: list[Importance], view: View) -> BarChart:
 def _notes(
     attributions: PortfolioAttributions, dataset: Dataset, view: View, spec: AuditSpec, *, enough: bool
 ) -> list[str]:
-    explained, total = len(attributions.positions), len(dataset.portfolio)
+    explained, total = len(attributions.positions), dataset.portfolio_rows
     against = (
         "the trees' own counts" if spec.attribution.method == "path" else f"all {len(dataset.train):,} training rows"
     )
     notes = [f"All {total:,} rows of the portfolio were explained, against {against}."]
-    if explained < total:
+    if covers_stream(attributions, dataset):
+        notes.append(f"The figures and charts here are drawn from a seeded random sample of {explained:,} of them.")
+    elif explained < total:
         notes = [
             f"A seeded sample of {explained:,} of the portfolio's {total:,} rows was explained, against {against}. "
             f"A row costs up to {attributions.cost_per_row:,} predictions, and 'attribution.budget' is "
