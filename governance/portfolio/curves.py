@@ -23,11 +23,12 @@ def dependence_plots(view: View, players: list[int]) -> list[Exhibit]:
             curves.append(curve)
     if not curves:
         return []
+    is_full = any(sum(isinstance(each.at, str) for each in curve.points) == MOST_CATEGORIES for curve in curves)
+    cut = f" Only the {MOST_CATEGORIES} commonest categories are drawn." if is_full else ""
     chart = DependencePlots(
         title=f"How the contribution depends on the value{view.of_class}",
         caption=f"Each point is the mean of {SMALLEST_GROUP} or more {view.unit} with a similar value. Its bar spans "
-        "one standard deviation either way: a long one means that other inputs change this one's contribution. "
-        f"Only the {MOST_CATEGORIES} commonest categories are drawn.",
+        f"one standard deviation either way: a long one means that other inputs change this one's contribution.{cut}",
         axis=Axis(label=f"Contribution ({view.scale})"),
         curves=curves,
     )

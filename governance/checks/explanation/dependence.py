@@ -50,9 +50,9 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
         figure=gain.estimate(lowest=0, highest=1),
         limit="gained",
     )
-    found = f"{counted(len(groups), 'group')} of inputs go{'' if groups[1:] else 'es'} closely together."
-    all_clear = f"{found if groups else 'No inputs go closely together.'} {observation.statement}"
-    all_clear += (" No others gain more." if gainers else "") + ("" if judged else " The card's method allows for it.")
+    all_clear = observation.statement + (" No others gain more." if gainers else "")
+    all_clear += "" if judged else " The card's method allows for this."
+    all_clear += f" Strong correlations link {counted(len(groups), 'group')} of inputs." if groups else ""
     method = (
         f"Inputs form a group where rank correlations of {associations.STRONG} or more link them, in up to "
         f"{associations.ROWS:,} training rows; categories are ranked by their mean score. Each of {sample.extent} was "
@@ -123,7 +123,7 @@ def _joint_attributions(
     ]
     more = f" {counted(len(groups) - len(rows), 'lighter group')} did not fit." if groups[MOST_GROUPS:] else ""
     table = Table(
-        title="Inputs that go together",
+        title="Groups of correlated inputs",
         caption=f"A group's contributions were added up in each of {len(at):,} explained rows, so that opposite ones "
         f"cancel. The share is of all credit, with each group counted as one input.{more}",
         columns=[("Group", "text"), ("Strongest correlation", "ratio"), ("Joint share", "percent")],
@@ -154,7 +154,7 @@ def _credit_table(audited: Audited, sample: Study) -> Table:
 
 CHECK = Check(
     "explanation.dependence",
-    "Inputs that go together",
+    "Correlated inputs",
     Rule(
         alarm="warn",
         limits={

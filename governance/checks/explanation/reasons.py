@@ -64,8 +64,8 @@ def comparison_table(title: str, heading: str, comparisons: dict[str, Comparison
     rows: list[list[Cell]] = [[name, each.lost.estimate(), each.same_first] for name, each in comparisons.items()]
     return Table(
         title=title,
-        caption="A main reason is lost if it reverses or loses over half its weight. The last column also counts "
-        "near-ties that swap places, so it is not judged.",
+        caption="A main reason is lost if it reverses or loses over half its weight. The last column is not judged: "
+        "near-ties swap places.",
         columns=[(heading, "text"), ("Main reasons lost", "percent"), ("Same first reason", "percent")],
         rows=rows,
     )

@@ -4,6 +4,7 @@ import math
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from governance.exhibits import Axis, Curve, DependencePlots
 from governance.report.charts.style import AMBER, BLUE, INK, MUTED, WIDTH, label_axis, shortened
@@ -42,6 +43,8 @@ def _panel(axes: Axes, curve: Curve) -> None:
         axes.set_xlim(-0.5, len(points) - 0.5)
         return
     label_axis(axes.xaxis, Axis(label=""), ticks=3 if max(map(abs, across)) >= 10_000 else 5)
+    if all(float(at).is_integer() for at in across):
+        axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
     for gap in curve.points[len(numbers) :]:
         axes.axhline(gap.mean, color=AMBER, linestyle="--", linewidth=1, label=str(gap.at))
         axes.legend(fontsize=7, handlelength=1.6)

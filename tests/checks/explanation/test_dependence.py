@@ -18,7 +18,7 @@ def test_credit_that_moves_to_a_near_copy_is_flagged(tmp_path):
     # `a` has two thirds of the credit, and a copy takes half of that.
     assert finding.figure.value == pytest.approx(1 / 3, abs=0.04)
     assert finding.figure.low < finding.figure.value < finding.figure.high
-    correlation, joint = tables(judgement)["Inputs that go together"]["a and b"]
+    correlation, joint = tables(judgement)["Groups of correlated inputs"]["a and b"]
     assert (correlation, joint.value) == pytest.approx((0.99, 2 / 3), abs=0.03)
     assert tables(judgement)["Who gets the credit"]["b"][0] == pytest.approx(0, abs=1e-9)
 
