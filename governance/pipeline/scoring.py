@@ -63,7 +63,7 @@ def score_file(workspace: Workspace, name: str, data: Path, out: Path, *, trust_
     if layout.id and out.suffix.lower() not in _PARQUET:
         formulas = table.frame[layout.id].astype("str").str.fullmatch(_FORMULA).to_numpy(dtype=bool)
         remedy = "Ids are never altered, so name a .parquet file in --out"
-        _refuse(table, layout.id, formulas, "holds what a spreadsheet would run as a formula", remedy)
+        refuse_rows(table, layout.id, formulas, "holds what a spreadsheet would run as a formula", remedy)
     ids = table.frame[layout.id] if layout.id else table.frame.index.to_series(name=ROW_COLUMN)
     answers.insert(0, f"{ids.name} (id)" if ids.name in answers else ids.name, ids.array)
     _write(answers, out)
@@ -117,9 +117,11 @@ def read_rows(path: Path, layout: Layout, columns: Collection[str], optional: Co
     for name in needed:
         if is_numeric(cells := table.frame[name]):
             # Tree libraries compute in float32, where anything larger is infinite.
-            _refuse(table, name, np.abs(cells.to_numpy()) > 3e38, "is infinite", "Mend it or leave it empty")
+            refuse_rows(table, name, np.abs(cells.to_numpy()) > 3e38, "is infinite", "Mend it or leave it empty")
     if layout.id:
-        _refuse(table, layout.id, table.frame[layout.id].isna().to_numpy(), "is empty", "Fill it, or remove the row")
+        refuse_rows(
+            table, layout.id, table.frame[layout.id].isna().to_numpy(), "is empty", "Fill it, or remove the row"
+        )
     return table
 
 
@@ -156,7 +158,7 @@ def _check_paths(data: Path, out: Path, workspace: Workspace) -> None:
         raise InputError(f"--out {out} is among the workspace's own records. Name a file elsewhere.")
 
 
-def _refuse(table: Table, name: str, bad: Mask, problem: str, remedy: str) -> None:
+def refuse_rows(table: Table, name: str, bad: Mask, problem: str, remedy: str) -> None:
     if bad.any():
         raise InputError(
             f"{table.path}: column '{name}' {problem} in data row {table.frame.index[bad][0]} "

@@ -1,0 +1,56 @@
+"""Open all that explaining a version's decisions needs, without MLflow."""
+
+import pandas as pd
+
+from governance.errors import InputError
+from governance.portfolio.store import BACKGROUND_FILE
+from governance.privacy import SMALLEST_GROUP
+from governance.registry.cards import read_inputs
+from governance.registry.ledger import Entry, Ledger
+from governance.registry.versions import Version
+from governance.spec.subjects import Language
+from governance.subjects.accounts import Accountant
+from governance.subjects.decider import Decider
+from governance.subjects.response import DecidingModel
+from governance.subjects.vocabulary import Vocabulary
+
+
+def decider_of(version: Version, *, trust_code: bool) -> Decider:
+    record, scorer = version.record, version.scorer(trust_code=trust_code)
+    if record.decision is None or record.domain is None or record.layout is None:
+        raise InputError(
+            f"Version {version.number} of {version.name} has no adverse outcome to explain. "
+            "Set 'data.positive' and 'decision', and run its audit again."
+        )
+    return Decider(scorer, record.positive, record.decision, record.domain, record.layout)
+
+
+def card_of(cards: list[Entry], version: int) -> Entry:
+    """The version's last card, whose method and dictionary its letters use."""
+    for card in reversed(cards):
+        if card.facts["model_version"] == version:
+            return card
+    raise InputError(f"Version {version} of {cards[0].model} has no card. Audit it, with 'model.uri'.")
+
+
+def read_background(ledger: Ledger, card: Entry) -> pd.DataFrame | None:
+    """None where erasure or expiry has left too few rows to compare anyone with."""
+    path = ledger.workspace.personal_folder(card.model, card.card_version or 0) / BACKGROUND_FILE
+    rows = pd.read_parquet(path).iloc[:, 1:] if path.is_file() else pd.DataFrame()
+    return rows if len(rows) >= SMALLEST_GROUP else None
+
+
+def open_accountant(
+    ledger: Ledger, cards: list[Entry], version: Version, language: Language, expected_rows: int, *, trust_code: bool
+) -> Accountant:
+    decider, card = decider_of(version, trust_code=trust_code), card_of(cards, version.number)
+    background = read_background(ledger, card)
+    if background is None:
+        raise InputError(
+            f"The rows that version {version.number} of {version.name} compares people with are gone. "
+            f"Audit it again, with 'model.uri: models:/{version.name}/{version.number}'."
+        )
+    spec = read_inputs(ledger, card)
+    words = Vocabulary(spec, read_inputs(ledger, cards[-1]), language)
+    model = DecidingModel(name=version.name, version=version.number, card_version=card.card_version or 0)
+    return Accountant(model, decider, spec, background, words, expected_rows)

@@ -1,0 +1,83 @@
+"""Why a score is what it is, by the card's own method, grouping and scale."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from governance.attribution.shares import shares
+from governance.data.rows import Floats
+from governance.errors import InputError
+from governance.portfolio.attributions import audit_explainer, output_total
+from governance.portfolio.methods import players_of
+from governance.privacy import SMALLEST_GROUP
+from governance.spec.audit import AuditSpec
+from governance.subjects.decider import Decider
+from governance.subjects.response import Baseline, Datum, Reason
+from governance.subjects.vocabulary import Vocabulary
+
+# The commentary on Regulation B finds more than four reasons unlikely to help.
+MOST_AGAINST, MOST_FOR = 4, 3
+# A smaller share would be printed as 0%.
+LEAST_SHARE = 0.005
+# "At or slightly above" the cut-off: this share of the favourable rows, those nearest to it.
+MARGINAL_SHARE, MOST_MARGINAL = 0.05, 200
+
+
+@dataclass(frozen=True)
+class Contributions:
+    # Shapes: (rows, players), then (rows,) twice.
+    values: Floats
+    base: Floats
+    output: Floats
+    solver: str
+    exact: bool
+
+
+class Reasoner:
+    def __init__(self, decider: Decider, spec: AuditSpec, background: pd.DataFrame, expected_rows: int) -> None:
+        self._decider, self._spec, self._background = decider, spec, background
+        self._weights = background[spec.data.weight].to_numpy(dtype=float) if spec.data.weight else None
+        self._engine = audit_explainer(decider.scorer, background, self._weights, spec, expected_rows)
+        self.players = players_of(decider.features, spec)
+        self.columns = set(decider.features)
+
+    def contributions(self, rows: pd.DataFrame, baseline: Baseline = "all") -> Contributions:
+        scorer, at = self._decider.scorer, self._decider.output
+        found, total = self._engine.explain(scorer.prepare(rows)), output_total(scorer, self._spec.attribution.scale)
+        values, base = scorer.aligned(found.values)[:, :, at], np.broadcast_to(found.base, found.output.shape)
+        base, output = (scorer.aligned(each, total)[:, at] for each in (base, found.output))
+        if baseline == "cutoff":
+            values, base = values - self._at_cutoff, base + self._at_cutoff.sum()
+        return Contributions(values, base, output, found.solver, found.exact)
+
+    @cached_property
+    def _at_cutoff(self) -> Floats:
+        """The mean contributions of those who only just passed."""
+        rule, scores = self._decider.rule, self._decider.score(self._background)
+        passed = np.flatnonzero(~rule.is_adverse(scores))
+        if len(passed) < SMALLEST_GROUP:
+            raise InputError(f"Fewer than {SMALLEST_GROUP} training rows pass the threshold. Use --baseline all.")
+        count = min(MOST_MARGINAL, max(SMALLEST_GROUP, int(MARGINAL_SHARE * len(passed))))
+        nearest = passed[np.argsort(np.abs(scores[passed] - rule.threshold), kind="stable")[:count]]
+        values = self.contributions(self._background.iloc[nearest]).values
+        return np.asarray(np.average(values, axis=0, weights=None if self._weights is None else self._weights[nearest]))
+
+    def reasons(self, values: Floats, inputs: dict[str, Datum], words: Vocabulary) -> list[Reason]:
+        sizes, players = np.nan_to_num(np.abs(shares(values).gross)) / 100, list(self.players.items())
+        reasons, room = [], {True: MOST_AGAINST, False: MOST_FOR}
+        for at in np.argsort(-np.abs(values), kind="stable"):
+            (name, columns), against = players[at], bool(values[at] * self._decider.harm > 0)
+            room[against] -= 1
+            reason = Reason(
+                feature=name,
+                label=words.label(name, columns),
+                value=inputs[name].value if columns == [name] else {each: inputs[each].value for each in columns},
+                contribution=values[at],
+                share=sizes[at],
+                effect="none" if not sizes[at] or not values[at] else "against" if against else "for",
+                main=room[against] >= 0 and bool(sizes[at] > LEAST_SHARE),
+            )
+            reasons.append(reason)
+        return reasons

@@ -1,0 +1,30 @@
+"""The tables that hold people. Every key starts with the model and the person, so a look-up is one index seek."""
+
+from datetime import UTC, datetime
+
+import sqlalchemy as sa
+
+VERSION_TABLE = "subject_version"
+# The latest migration.
+REVISION = "0001"
+
+
+def stamp(moment: datetime) -> str:
+    """Times are stored as text in UTC, which sorts alike in every database."""
+    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S")
+
+
+def moment_of(text: str) -> datetime:
+    return datetime.fromisoformat(text).replace(tzinfo=UTC)
+
+
+def _table(name: str, *columns: str) -> sa.TableClause:
+    types = {"adverse": sa.Boolean(), "score": sa.Double(), "model_version": sa.Integer()}
+    return sa.table(name, *(sa.column(each, types.get(each, sa.Text())) for each in ("model", "subject", *columns)))
+
+
+DECISIONS = _table("subject_decisions", "fingerprint", "decided_at", "model_version", "score", "adverse", "inputs")
+REVIEWS = _table("subject_reviews", "fingerprint", "decision", "decided_at", "reviewed_at", "adverse", "note")
+# `decided_at` is that of the oldest decision in the letter, and empty for an assessment.
+RESPONSES = _table("subject_responses", "reference", "request", "issued_at", "decided_at")
+HOLDS = _table("subject_holds", "reason", "until")
