@@ -119,6 +119,11 @@ class Workspace:
         """The one place that holds people's rows, and so the one that erasure has to reach."""
         return self.root / "personal"
 
+    @property
+    def demo_data(self) -> Path:
+        """The one source file that we write ourselves, and so erase from. Its first column is the id."""
+        return self.root / "demo" / "synthetic-mortgages.csv"
+
     def card_folder(self, name: str, card_version: int) -> Path:
         return self.root / "cards" / name / f"v{card_version}"
 

@@ -8,7 +8,7 @@ import typer
 
 from governance import environment
 
-from . import audits, operations, records, scoring
+from . import audits, operations, records, scoring, subjects
 
 app = typer.Typer(
     help="Audit a model on a whole portfolio, and issue a PDF model card.",
@@ -29,6 +29,11 @@ for command in (
     records.reproduce,
     records.approve,
     records.waive,
+    subjects.record,
+    subjects.explain,
+    subjects.erase,
+    subjects.expire,
+    subjects.hold,
     operations.monitor,
     operations.schedule,
     operations.inventory,

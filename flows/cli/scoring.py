@@ -1,6 +1,7 @@
 """The command that scores a file."""
 
 import sys
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -17,6 +18,7 @@ def score(
     name: NameArgument,
     file: Annotated[Path, typer.Argument(metavar="FILE", help="The rows to score, as CSV or Parquet.")],
     out: Annotated[Path, typer.Option(metavar="FILE", help="The .csv or .parquet file to write.")],
+    record: Annotated[bool, typer.Option("--record", help="Also keep each row as a decision, for `explain`.")] = False,
     trust_model_code: TrustOption = False,
     workspace: WorkspaceOption = None,
     as_json: JsonOption = False,
@@ -26,10 +28,13 @@ def score(
     # The session sends whatever else is printed to standard error.
     stdout = sys.stdout
     with session(as_json=as_json, debug=debug):
+        from governance.pipeline.recording import record_scored
         from governance.pipeline.scoring import score_file
         from governance.workspace import Workspace
 
-        scoring = score_file(Workspace.at(workspace), name, file, out, trust_code=trust_model_code)
+        place = Workspace.at(workspace)
+        recorder = partial(record_scored, place) if record else None
+        scoring = score_file(place, name, file, out, trust_code=trust_model_code, record=recorder)
         print(scoring.model_dump_json(ensure_ascii=True) if as_json else _in_words(scoring), file=stdout)
 
 
@@ -43,6 +48,7 @@ def _in_words(scoring: "Scoring") -> str:
         f"Outside its domain of use: {outside:,} ({percent(outside / scoring.rows)})."
         + (" Have a person review them." if outside else ""),
         *(f"  {reason + ':':<25}{count:,}" for reason, count in scoring.reasons.items()),
+        *([] if scoring.recorded is None else [f"Recorded {counted(scoring.recorded, 'new decision')}."]),
         *(f"Note: {note}" for note in scoring.notes),
         f"Scores: {scoring.files['scores']}",
     ]

@@ -29,7 +29,8 @@ class ErasedRows(Record):
         else:
             text += "The source files still hold them, so this makes no difference to the figures."
         if self.baseline_shift is not None:
-            text += f" Letters compare people with the remaining rows, whose baseline is {number(abs(self.baseline_shift), 2)} away."
+            shift = number(abs(self.baseline_shift), 2)
+            text += f" Letters compare people with the remaining rows, which moves their base value by {shift}."
         return text
 
 

@@ -1,4 +1,4 @@
-"""Import the decisions that were made in production, and the human reviews of them. A file counts whole or not at all."""
+"""Import decisions made in production, and human reviews of them. A file counts whole or not at all."""
 
 import re
 import uuid
@@ -96,7 +96,7 @@ def record_file(workspace: Workspace, name: str, path: Path, reading: Reading) -
     return _keep(workspace, name, decisions, reviews, reading, notes)
 
 
-def record_scored(workspace: Workspace, version: Version, table: Table, score: Floats) -> Recording:
+def record_scored(workspace: Workspace, version: Version, table: Table, score: Floats) -> int:
     """Dated by the file's `decided_at`, or else by the day, so that scoring a file twice adds nothing."""
     layout, id_column, rule = recordable(version)
     today = stamp(datetime.now(UTC).replace(hour=0, minute=0, second=0))
@@ -108,7 +108,7 @@ def record_scored(workspace: Workspace, version: Version, table: Table, score: F
         "adverse": rule.is_adverse(score),
         "inputs": pack(table.frame, layout),
     }
-    return _keep(workspace, version.name, _fingerprinted(pd.DataFrame(columns)), None, Reading(), [])
+    return _keep(workspace, version.name, _fingerprinted(pd.DataFrame(columns)), None, Reading(), []).added
 
 
 def _part(table: Table, frame: pd.DataFrame) -> Table:

@@ -13,6 +13,7 @@ from governance.evidence.assembly import data_facts, installed_libraries
 from governance.evidence.attributions import summarise
 from governance.evidence.document import Evidence
 from governance.pipeline import analysis
+from governance.pipeline.erased_rows import ErasedRows, erased_rows
 from governance.pipeline.intake import Intake, take_in
 from governance.records import Record
 from governance.registry.cards import card_entry, read_evidence, read_inputs
@@ -39,6 +40,7 @@ class Reproduction(Record):
     compared: int
     differences: list[Difference]
     notes: list[str]
+    erased: ErasedRows | None = None
 
 
 def reproduce(
@@ -71,7 +73,11 @@ def reproduce(
         for library, version in installed_libraries().items()
         if evidence.lineage.libraries.get(library, version) != version
     ]
-    return Reproduction(reproduced=not differences, compared=len(issued), differences=differences, notes=notes)
+    if erased := erased_rows(ledger, entry, trust_code=trust_code):
+        notes.append(erased.describe(data_changed=any(each.figure.startswith("data.") for each in differences)))
+    return Reproduction(
+        reproduced=not differences, compared=len(issued), differences=differences, notes=notes, erased=erased
+    )
 
 
 def _moved(files: Data, path: Path) -> Data:

@@ -3,7 +3,7 @@
 import os
 import re
 import uuid
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from governance.data.dataset import require_columns
-from governance.data.rows import Mask
+from governance.data.rows import Floats, Mask
 from governance.data.tables import Table, is_numeric, read_table
 from governance.data.target import Target
 from governance.domain.guard import REASONS, Assessment
@@ -30,6 +30,8 @@ ROW_COLUMN = "row"
 _PARQUET = (".parquet", ".pq")
 # How a spreadsheet knows a formula. A sign before plain letters and digits can call nothing.
 _FORMULA = r"(?s)[=@\t\r].*|[+-].*[^\w.\-].*"
+# Keeps the scored rows as decisions, and says how many were new.
+Recorder = Callable[[Version, Table, Floats], int]
 
 
 class ScoredModel(Record):
@@ -46,18 +48,22 @@ class Scoring(Record):
     in_domain: int
     out_of_domain: int
     reasons: dict[str, int]
+    # The decisions that --record added.
+    recorded: int | None = None
     notes: list[str]
     files: dict[str, Path]
 
 
-def score_file(workspace: Workspace, name: str, data: Path, out: Path, *, trust_code: bool = False) -> Scoring:
+def score_file(
+    workspace: Workspace, name: str, data: Path, out: Path, *, trust_code: bool = False, record: Recorder | None = None
+) -> Scoring:
     """Score with the champion, or without one the latest version. `out` appears whole or not at all."""
     _check_paths(data, out, workspace)
     version = open_version(workspace, name)
     scorer, domain, layout = version.scorer(trust_code=trust_code), version.record.domain, version.record.layout
     if domain is None or layout is None:
         raise InputError(f"Version {version.number} of {name} has no domain of use. Run its audit again.")
-    table = read_rows(data, layout, [*(each.name for each in scorer.inputs), *domain.columns])
+    table = read_rows(data, layout, [*(each.name for each in scorer.inputs), *domain.columns], ["decided_at"])
     assessment = domain.assess(table.frame)
     answers = score_rows(table.frame, version, scorer, assessment)
     if layout.id and out.suffix.lower() not in _PARQUET:
@@ -66,6 +72,8 @@ def score_file(workspace: Workspace, name: str, data: Path, out: Path, *, trust_
         refuse_rows(table, layout.id, formulas, "holds what a spreadsheet would run as a formula", remedy)
     ids = table.frame[layout.id] if layout.id else table.frame.index.to_series(name=ROW_COLUMN)
     answers.insert(0, f"{ids.name} (id)" if ids.name in answers else ids.name, ids.array)
+    # First, so that no score is acted on without a record of it.
+    recorded = record(version, table, answers["score"].to_numpy()) if record else None
     _write(answers, out)
 
     inside = int(assessment.inside.sum())
@@ -75,6 +83,7 @@ def score_file(workspace: Workspace, name: str, data: Path, out: Path, *, trust_
         in_domain=inside,
         out_of_domain=len(answers) - inside,
         reasons={reason: count for reason in REASONS if (count := int(assessment.because(reason).sum()))},
+        recorded=recorded,
         notes=table.source.notes,
         files={"scores": out.resolve()},
     )

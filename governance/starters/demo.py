@@ -13,7 +13,7 @@ def write_demo(workspace: Workspace) -> Path:
     """Write the portfolio and its audit file, whose path is returned."""
     require_weasyprint()
     workspace.create()
-    folder = workspace.root / "demo"
+    folder = workspace.demo_data.parent
     folder.mkdir(exist_ok=True)
-    generate_mortgages().to_csv(folder / "synthetic-mortgages.csv", index=False)
+    generate_mortgages().to_csv(workspace.demo_data, index=False)
     return shutil.copyfile(TEMPLATES / "demo.yaml", folder / "audit.yaml")
