@@ -11,7 +11,7 @@ from tests.support import analyse, loans
 CODES = ["explanation.dependence", "explanation.agreement", "explanation.stability"]
 
 
-@pytest.mark.parametrize("trainer", ["lightgbm", "linear"])
+@pytest.mark.parametrize("trainer", [pytest.param("lightgbm", marks=pytest.mark.slow), "linear"])
 def test_classes_weights_gaps_categories_and_groups(tmp_path, trainer):
     frame = loans(1500).rename(columns={"arrears": "late [months]"})
     frame = frame.assign(default=pd.qcut(frame.risk, 3, labels=False), weight=frame.index % 3)
