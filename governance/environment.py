@@ -11,6 +11,10 @@ OFFLINE = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_MODEL_CATALOG_URI": "",
     "MLFLOW_SKIP_PIP_REQUIREMENTS_CHECK": "true",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    # Transformers could otherwise fetch compiled kernels, which are code.
+    "USE_HUB_KERNELS": "NO",
+    "ORT_DISABLE_TELEMETRY": "1",
 }
 
 

@@ -161,5 +161,24 @@ class SeaMap(Captioned):
     score: Axis
 
 
-Chart = LineChart | BarChart | IntervalChart | Beeswarm | DependencePlots | Waterfall | ForcePlot | SeaMap
+class Overlay(Record):
+    """One class's attributions under one mask, for a grid of cells that covers the picture."""
+
+    mask: str
+    label: str
+    probability: float
+    cells: list[list[float]]
+
+
+class Overlays(Captioned):
+    """The one exhibit that shows a single case, and so is made only where the audit file allows it."""
+
+    kind: Literal["overlays"] = "overlays"
+    # In base 64: a JPEG, and a PNG that is white on the object.
+    picture: str
+    region: str | None
+    overlays: list[Overlay]
+
+
+Chart = LineChart | BarChart | IntervalChart | Beeswarm | DependencePlots | Waterfall | ForcePlot | SeaMap | Overlays
 Exhibit = Annotated[Table | Chart, Field(discriminator="kind")]

@@ -12,7 +12,7 @@ _ORDER = {
     "data": ["contract", "leakage", "overlap"],
     "performance": ["discrimination", "calibration", "overfit", "weak-segment", "challenger"],
     "stability": ["features", "score", "target", "refit"],
-    "explanation": ["additivity", "reference", "dependence", "agreement", "stability"],
+    "explanation": ["additivity", "reference", "dependence", "agreement", "stability", "background"],
     "fairness": ["disparity", "error-rates", "calibration", "proxy", "direct-use", "alternative"],
     "robustness": ["noise", "missing", "extremes", "direction"],
     "manifold": ["sea", "queries", "scaffold"],

@@ -39,6 +39,7 @@ _LIBRARIES = (
     "model-governance", "numpy", "pandas", "scipy", "numba", "scikit-learn", "xgboost", "xgboost-cpu", "lightgbm",
     "catboost", "shap", "great-expectations", "mlflow", "prefect", "weasyprint",
 )  # fmt: skip
+_IMAGE_LIBRARIES = ("pillow", "onnxruntime", "transformers", "torch")
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,7 @@ def assemble(
             policy_sha256=digest(policy),
             model_sha256=issue.model_sha256,
             ledger_head=issue.ledger_head,
-            libraries=installed_libraries(),
+            libraries=installed_libraries(images=spec.images is not None),
         ),
         clauses=map_clauses(judgement.findings, declarations, explained=attribution is not None),
         energy=issue.energy,
@@ -112,9 +113,9 @@ def assemble(
     return evidence.model_copy(update={"changes": issue.previous and compare(issue.previous, evidence)})
 
 
-def installed_libraries() -> dict[str, str]:
+def installed_libraries(*, images: bool = False) -> dict[str, str]:
     versions = {"python": platform.python_version()}
-    for name in _LIBRARIES:
+    for name in _LIBRARIES + (_IMAGE_LIBRARIES if images else ()):
         try:
             versions[name] = version(name)
         except PackageNotFoundError:
@@ -136,9 +137,9 @@ def _model_facts(audited: Audited, issue: Issue) -> ModelFacts:
         reused=issue.reused,
         stored=issue.stored,
         held_to_stored_contract=issue.held_to_stored_contract,
-        task=audited.spec.task,
+        task="image" if audited.spec.images else audited.spec.task,
         origin=model.origin,
-        library=LIBRARY_NAMES[model.scorer.model.library] if model.scorer else None,
+        library=LIBRARY_NAMES[model.scorer.model.library] if model.scorer else model.library,
         description=model.description,
         parameters=model.parameters,
         features=model.features,
@@ -230,8 +231,8 @@ def _caveats(audited: Audited, issue: Issue) -> list[str]:
         caveats.append(f"The model takes protected attributes as inputs: {listed(used)}.")
     if model.origin not in ("trained", "vendor"):
         caveats.append(
-            "The model was trained elsewhere. If it has seen the test rows, its results here are flattered. "
-            "It is registered with whatever categories and cut points it learnt."
+            "The model was trained elsewhere. If it has seen the test rows, its results here are flattered."
+            + (" It is registered with whatever categories and cut points it learnt." if model.scorer else "")
         )
     if model.scorer and not issue.stored:
         caveats.append("The model itself is not in the registry, because it is code or holds people's rows.")

@@ -25,7 +25,9 @@ def validate(intake: Intake) -> Validation:
 
 def serve(intake: Intake) -> tuple[ServedModel, Scores]:
     spec, dataset, stored = intake.spec, intake.dataset, intake.stored
-    if intake.brought:
+    if intake.images:
+        model = intake.images
+    elif intake.brought:
         model = serve_brought(intake.brought, dataset, spec)
     elif spec.model.score:
         model = sources.serve_vendor_score(dataset, spec.model.score)
@@ -42,7 +44,7 @@ def explain(intake: Intake, validation: Validation, model: ServedModel, scores: 
     if intake.stored and intake.stored.domain:
         domain = with_declared(intake.stored.domain, spec)
     else:
-        domain = learn_domain(dataset.train, model.features, model.categorical, spec)
+        domain = learn_domain(dataset.train, model.features if model.scorer else [], model.categorical, spec)
     return Audited(spec, intake.policy, dataset, intake.groupings, validation, model, scores, attributions, domain)
 
 

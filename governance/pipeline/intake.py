@@ -21,6 +21,7 @@ from governance.report.pages import Look, require_glyphs
 from governance.report.pdf import require_weasyprint
 from governance.serving import sources
 from governance.serving.brought import adjusted_for
+from governance.serving.model import ServedModel
 from governance.serving.version import VersionRecord
 from governance.signing.keys import institution_key
 from governance.spec.audit import AuditSpec
@@ -39,6 +40,8 @@ class Intake:
     # None where the audit trains the model, or has only a vendor's score.
     brought: sources.Brought | None
     look: Look
+    # An image classifier. It has scored its pictures already, because that is how they are checked.
+    images: ServedModel | None = None
 
     @property
     def stored(self) -> VersionRecord | None:
@@ -60,19 +63,27 @@ def take_in(
     checks = _with_built_in(own_checks)
     policy = read_policy(spec.policy, {check.code: check.rule for check in checks})
     with tempfile.TemporaryDirectory() as downloads:
-        brought = _bring(spec, workspace, model, Path(downloads), trust_code=trust_code)
-        spec = adjusted_for(brought, spec) if brought else spec
-        dataset = load_dataset(spec, brought.features if brought else None)
-        dataset = admit(dataset, spec, brought.record.domain if brought and brought.record else None)
+        brought, images = None, None
+        if spec.images:
+            from governance.images.checks import for_pictures
+            from governance.images.intake import take_in_images
+
+            spec, dataset, images = take_in_images(spec, spec.images)
+            checks = for_pictures(checks)
+        else:
+            brought = _bring(spec, workspace, model, Path(downloads), trust_code=trust_code)
+            spec = adjusted_for(brought, spec) if brought else spec
+            dataset = load_dataset(spec, brought.features if brought else None)
+            dataset = admit(dataset, spec, brought.record.domain if brought and brought.record else None)
         groupings = [learn_grouping(name, dataset.train.frame, spec) for name in spec.protected]
-        if not spec.model.score:
+        if not (spec.model.score or images):
             require_explainable(dataset, spec, brought.model if brought else None)
         check_settings(spec)
         look = Look(read_brand(spec.branding), spec.branding.templates, spec.branding.fonts)
         if audit_file:
             _require_issuable(spec, dataset, groupings, look)
         sha256 = file_digest(audit_file) if audit_file else ""
-        yield Intake(spec, sha256, checks, policy, dataset, groupings, brought, look)
+        yield Intake(spec, sha256, checks, policy, dataset, groupings, brought, look, images)
 
 
 def _require_issuable(spec: AuditSpec, dataset: Dataset, groupings: list[Grouping], look: Look) -> None:

@@ -20,7 +20,7 @@ from governance.registry.cards import card_entry, read_evidence, read_inputs
 from governance.registry.ledger import Ledger
 from governance.registry.versions import open_version
 from governance.serving.sources import Brought
-from governance.spec.audit import Branding, Data
+from governance.spec.audit import Branding, Data, ModelSource
 from governance.workspace import Workspace
 
 # Far finer than the card prints, and coarser than the rounding of a sum taken in another order.
@@ -54,6 +54,9 @@ def reproduce(
     moved = _moved(spec.data, data) if data else spec.data
     # The policy is the one in the evidence, and nothing is drawn, so neither's files need to exist any more.
     spec = spec.model_copy(update={"data": moved, "policy": None, "branding": Branding()})
+    if spec.images:
+        registered = open_version(workspace, name, evidence.model.version).folder
+        spec = spec.model_copy(update={"model": ModelSource(path=registered, classes=spec.model.classes)})
     with take_in(None, spec, workspace, _model(evidence, workspace, trust_code), trust_code=trust_code) as intake:
         checks = [check for check in intake.checks if check.code in evidence.policy.rules]
         again = _recompute(replace(intake, checks=checks, policy=evidence.policy))
@@ -70,7 +73,7 @@ def reproduce(
     ]
     notes += [
         f"{library} was {evidence.lineage.libraries[library]} and is now {version}."
-        for library, version in installed_libraries().items()
+        for library, version in installed_libraries(images=True).items()
         if evidence.lineage.libraries.get(library, version) != version
     ]
     if erased := erased_rows(ledger, entry, trust_code=trust_code):
@@ -90,7 +93,11 @@ def _moved(files: Data, path: Path) -> Data:
 
 def _model(evidence: Evidence, workspace: Workspace, trust_code: bool) -> Brought | None:
     facts = evidence.model
-    if facts.origin in ("trained", "vendor") or (facts.origin != "python" and not facts.stored):
+    if (
+        facts.origin in ("trained", "vendor")
+        or facts.task == "image"
+        or (facts.origin != "python" and not facts.stored)
+    ):
         return None
     if not facts.stored:
         raise InputError("This card's model was passed in Python and could not be stored. Audit it again from Python.")
@@ -103,7 +110,11 @@ def _model(evidence: Evidence, workspace: Workspace, trust_code: bool) -> Brough
 def _recompute(intake: Intake) -> dict[str, Any]:
     audited = analysis.explain(intake, analysis.validate(intake), *analysis.serve(intake))
     judgement, attribution = analysis.run_checks(intake, audited), None
-    if audited.attributions:
+    if intake.images:
+        from governance.images.summary import summarise_pictures
+
+        attribution = summarise_pictures(audited)
+    elif audited.attributions:
         attribution = summarise(audited.attributions, audited.dataset, audited.model, audited.scores, audited.spec)
     return vars(judgement) | {"data": data_facts(audited), "attribution": attribution}
 

@@ -87,6 +87,11 @@ class Audit:
     ) -> tuple[Audited, AttributionFacts | None]:
         audited = analysis.explain(self._intake, validation, model, scores)
         write_portfolio(self._personal, audited.dataset, model, scores, audited.attributions, self._spec, self._spread)
+        if self._intake.images:
+            from governance.images.summary import summarise_pictures, write_picture_attributions
+
+            write_picture_attributions(self._personal, audited)
+            return audited, summarise_pictures(audited)
         if audited.attributions is None:
             return audited, None
         write_background(self._personal, audited.dataset, self._spec)

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import shutil
 import zipfile
 from dataclasses import dataclass
 from importlib import import_module
@@ -48,6 +49,9 @@ def package_model(audited: Audited, folder: Path) -> Package:
     if scorer and model_file:
         model_digest = _model_digest(scorer, model_file)
         _describe(audited, scorer, model_file)
+    elif model.files:
+        copies = [shutil.copyfile(path, folder / name) for name, path in model.files.items()]
+        model_file, model_digest = copies[0], digest([model.identity, *map(file_digest, copies)])
     elif scorer is None:
         # Of a vendor's model, only its scores are known.
         model_digest = hashlib.sha256(audited.scores.test.score.tobytes()).hexdigest()
@@ -60,7 +64,7 @@ def package_model(audited: Audited, folder: Path) -> Package:
         layout=_layout(audited),
     )
     (folder / VERSION_FILE).write_bytes(canonical_json(record))
-    settings = (folder / SETTINGS_FILE).read_text() if model_file else model.score_column
+    settings = (folder / SETTINGS_FILE).read_text() if scorer and model_file else model.score_column
     return Package(folder, digest([record, settings]) if model_digest else None, model_file)
 
 

@@ -25,8 +25,8 @@ class Version:
     def scorer(self, *, trust_code: bool = False) -> Scorer:
         if not (self.folder / SETTINGS_FILE).is_file():
             raise InputError(
-                f"Version {self.number} of {self.name} cannot score rows: it is a vendor's score or a function, "
-                "or its model holds people's rows and was not stored. Audit a model file instead."
+                f"Version {self.number} of {self.name} cannot score rows: it is a vendor's score, a function or an "
+                "image classifier, or its model holds people's rows and was not stored. Audit a model file instead."
             )
         return Scorer.load(self.folder, trust_code=trust_code)
 

@@ -1,6 +1,7 @@
 """The one path from a user's rows to scores, which attributions and checks share."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -21,12 +22,16 @@ class ServedModel:
     origin: Origin
     description: str
     target: Target
-    # None where there is only a vendor's `score_column`.
+    # None where there is only a vendor's `score_column`, and for a model of pictures.
     scorer: Scorer | None
     score_column: str | None = None
     parameters: dict[str, Any] = field(default_factory=dict)
     # What had to be assumed about a model that was trained elsewhere.
     caveats: list[str] = field(default_factory=list)
+    # Of a model without a scorer: what runs it, the files to register (weights first), and what else defines it.
+    library: str | None = None
+    files: dict[str, Path] = field(default_factory=dict)
+    identity: object = None
 
     @property
     def features(self) -> list[str]:

@@ -7,11 +7,12 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, JsonValue, field_validator, model_validator
 
 from governance.errors import InputError
+from governance.spec.images import Images
 from governance.spec.monitoring import Monitoring
 from governance.spec.reading import Section, Text, read_section
 from governance.spec.subjects import Change, Letters, Retention
 
-Task = Literal["binary", "multiclass", "regression"]
+Task = Literal["binary", "multiclass", "regression", "image"]
 Sampler = Literal["gaussian", "copula", "empirical", "ctree", "auto"]
 Method = Literal["interventional", "path", Sampler, "asymmetric", "causal", "lime"]
 Names = Annotated[list[Text], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
@@ -165,6 +166,8 @@ class AuditSpec(Section):
     task: Task
     data: Data
     model: ModelSource = ModelSource()
+    # Set for every audit of pictures, whose `task` becomes binary or multiclass once they are scored.
+    images: Images | None = None
     decision: Decision = Decision()
     protected: dict[Text, Protected] = {}
     geo: Geo | None = None
@@ -205,9 +208,9 @@ class AuditSpec(Section):
             raise ValueError("'data.exposure' needs 'task: regression'. To weight rows, use 'data.weight'")
         if data.positive is not None and self.task == "regression":
             raise ValueError("'data.positive' names a class, and a regression has none. Remove it")
+        if self.task in ("multiclass", "image") and self.decision != Decision() and data.positive is None:
+            raise ValueError("'decision' needs 'data.positive', the class whose probability decides")
         if self.task == "multiclass":
-            if self.decision != Decision() and data.positive is None:
-                raise ValueError("'decision' needs 'data.positive', the class whose probability decides")
             if self.model.score:
                 raise ValueError("'model.score' is one column, so it needs a binary or regression task")
             if directed := [name for name, entry in self.dictionary.items() if entry.direction]:
@@ -277,6 +280,10 @@ class AuditSpec(Section):
 def read_audit(path: Path, data: Path | None = None, *, model_passed: bool = False) -> AuditSpec:
     """Read an audit file, with its paths made relative to it. `data` replaces `data.path`."""
     spec = read_section(path, AuditSpec)
+    if spec.task == "image":
+        spec = spec.model_copy(update={"images": spec.images or Images()})
+    elif spec.images:
+        raise InputError(f"{path}: 'images' needs 'task: image'. Correct 'task', or remove the section.")
     if model_passed:
         spec = spec.model_copy(update={"model": ModelSource(uri=PASSED_IN_PYTHON, classes=spec.model.classes)})
     threshold = spec.decision.threshold

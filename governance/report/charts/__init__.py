@@ -13,7 +13,7 @@ from matplotlib.font_manager import fontManager
 
 from governance.exhibits import Chart
 from governance.report.assets import FONTS
-from governance.report.charts import attributions, basic, dependence, force, maps, style
+from governance.report.charts import attributions, basic, dependence, force, maps, overlays, style
 
 _DRAWERS: dict[str, Callable[[Any], Figure]] = {
     "lines": basic.lines,
@@ -24,6 +24,7 @@ _DRAWERS: dict[str, Callable[[Any], Figure]] = {
     "dependence": dependence.dependence_plots,
     "force": force.force,
     "map": maps.sea_map,
+    "overlays": overlays.overlays,
 }
 
 
