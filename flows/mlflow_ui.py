@@ -12,6 +12,7 @@ import threading
 import webbrowser
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from pathlib import Path
 from urllib.parse import urlsplit
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
@@ -21,8 +22,16 @@ from governance.workspace import Workspace
 from .loopback import listen
 
 # The pages send these queries by POST. MLflow's GraphQL schema has searches and nothing that writes.
-_QUERY = re.compile(r"/graphql|/(ajax-)?api/[\d.]+/mlflow/[a-z-]+/(search|search-datasets|get-latest-versions)")
+_QUERY = re.compile(
+    r"/graphql|/(ajax-)?api/[\d.]+/mlflow/[a-z-]+/(search|search-datasets|get-latest-versions|presigned-download-url)"
+)
 _REFUSAL = b'{"error_code": "PERMISSION_DENIED", "message": "governance ui only reads. Use the governance commands."}'
+# Otherwise the pages open in their mode for language models, which hides the registry, and with adverts.
+_FIRST_VISIT = """<script>
+localStorage["mlflow.workflowType_v1"] ??= '"machine_learning"';
+localStorage["mlflow.assistant.fab.autoOpenedOnFirstLoad_v1"] = "true";
+localStorage["_mlflow_model_registry_promo_modal_dismissed_v1"] = "true";
+</script>"""
 
 
 def serve_ui(workspace: Workspace, port: int, ready: Callable[[str, bool], None]) -> None:
@@ -70,6 +79,8 @@ def _application(workspace: Workspace) -> WSGIApplication:
     )
     from mlflow.server import app
 
+    page = Path(str(app.static_folder), "index.html").read_text(encoding="utf-8")
+    app.view_functions["serve"] = lambda: page.replace("<head>", f"<head>{_FIRST_VISIT}", 1)
     return app
 
 

@@ -1,12 +1,14 @@
 """The flows that a schedule runs, each time in a new process. Their parameters are two paths and nothing else."""
 
 import os
+import sys
 import threading
 import time
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from prefect import Flow, State, flow, get_run_logger, runtime, task
+from prefect import Flow, State, flow, runtime, task
 from prefect.artifacts import create_markdown_artifact
 from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.objects import FlowRun
@@ -15,7 +17,7 @@ from prefect.states import Completed
 
 from governance import environment
 from governance.checks.findings import Verdict
-from governance.credentials import redact
+from governance.credentials import redact, redact_logs
 from governance.errors import describe_crash
 from governance.evidence.document import Evidence
 from governance.monitoring.document import BEST_TO_WORST, MonitoringEvidence
@@ -37,8 +39,15 @@ DELAYS_VARIABLE = "GOVERNANCE_SCHEDULE_RETRY_DELAYS"
 def _report_failure(flow: Flow[..., Any], flow_run: FlowRun, state: State[Any]) -> None:
     job, model = flow.name.removeprefix("scheduled-"), _model_of(flow_run)
     text = f"The scheduled {job} of {model} failed. Prefect has the cause, in the run {flow_run.name}."
+    _tell(model, redact(state.message or text).rpartition("StageError: ")[2], "failed")
     if problem := deliver(Notice(event="run.failed", text=text, model=model, job=job, flow_run=str(flow_run.id))):
-        flow_run_logger(flow_run, flow).error("The webhook was not told of this failure: %s.", problem)
+        flow_run_logger(flow_run, flow).error(untold := f"The webhook could not be told ({problem}).")
+        _tell(model, untold, "failed")
+
+
+def _tell(model: str, message: str, state: str = "done") -> None:
+    """One line for the scheduler's own log."""
+    print(f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S} UTC  {model} {state}. {message}", file=sys.stderr, flush=True)
 
 
 def _model_of(flow_run: FlowRun) -> str:
@@ -60,6 +69,7 @@ def scheduled_monitoring(audit_file: str, workspace: str) -> State[None]:
 
 def _run(job: str, audit_file: Path, workspace: Path) -> State[None]:
     environment.collect_rarely()
+    redact_logs()
     threading.Thread(target=_exit_with_scheduler, args=[os.getppid()], daemon=True).start()
     # As in the audit's own flow, results and library errors stay out of Prefect's sight.
     results: list[tuple[Evidence | MonitoringEvidence, Verdict | None]] = []
@@ -90,10 +100,8 @@ def _run(job: str, audit_file: Path, workspace: Path) -> State[None]:
     page = card_page(evidence) if isinstance(evidence, Evidence) else monitoring_page(evidence)
     create_markdown_artifact(page, description=f"Findings of the {job} of {evidence.model.name}")
     outcome = f"{'Card' if job == 'audit' else 'Monitoring card'} {evidence.card_version}: {evidence.verdict}."
-    get_run_logger().info(outcome)
-    if problem:
-        get_run_logger().error("The webhook was not told of the worse verdict: %s.", problem)
-        outcome += " The webhook could not be told."
+    outcome += f" The webhook could not be told ({problem})." if problem else ""
+    _tell(evidence.model.name, outcome)
     return Completed(message=outcome)
 
 

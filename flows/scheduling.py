@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from datetime import datetime
 from pathlib import Path
+from typing import cast
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -21,6 +22,12 @@ from .local_server import prefect_server
 
 # Each retry waits this many times as long as the one before.
 BACKOFF = 4
+# For the runs' processes. What libraries log may quote a person's data; Prefect's own log of a run is kept.
+_QUIET = {
+    "PYTHONWARNINGS": "ignore",
+    "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",
+    "MLFLOW_LOGGING_LEVEL": "CRITICAL",
+}
 
 
 class Timetable(Record):
@@ -61,12 +68,14 @@ def serve_schedule(
     port: int,
     trust_code: bool,
     ready: Callable[[Served], None],
+    debug: bool = False,
 ) -> None:
     timetable.next_run()
     files, has_webhook = _by_model(audit_files, workspace, monitoring=monitoring), webhook.address() is not None
     workspace.create()
     with ExitStack() as stack:
         server = stack.enter_context(prefect_server(workspace, ui_port=port))
+        from prefect.deployments.runner import RunnerDeployment
         from prefect.runner import Runner
         from prefect.schedules import Cron
         from prefect.types.entrypoint import EntrypointType
@@ -84,6 +93,7 @@ def serve_schedule(
         delays = (timetable.retry_seconds * BACKOFF**each for each in range(timetable.retries))
         os.environ[scheduled.DELAYS_VARIABLE] = " ".join(map(str, delays))
         os.environ[scheduled.TRUST_VARIABLE] = str(int(trust_code))
+        os.environ.update({} if debug else _QUIET)
 
         # One run at a time, because each uses every core.
         runner = Runner(name="governance", limit=1)
@@ -97,7 +107,7 @@ def serve_schedule(
                 tags=[f"model:{name}"],
                 entrypoint_type=EntrypointType.MODULE_PATH,
             )
-            runner.add_deployment(deployment)
+            runner.add_deployment(cast("RunnerDeployment", deployment))
         ready(
             Served(
                 job="monitoring" if monitoring else "audit",

@@ -99,6 +99,7 @@ def schedule(
             port=port,
             trust_code=trust_model_code,
             ready=lambda served: terminal.show(served, *_schedule_lines(served)),
+            debug=debug,
         )
 
 

@@ -1,5 +1,6 @@
 """The checks of a period: the audit's own where they suit, and three more."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -18,6 +19,11 @@ Measure = Callable[[Monitored, Limits], Measurement]
 # Of a period's rows, the share that the model may have learnt from before its performance says nothing.
 MOST_TRAINED_ON = 0.1
 _MEASUREMENT = TypeAdapter(Measurement)
+_WORDS = {
+    rb"\btest row": b"monitored row",
+    rb"\bTest row": b"Monitored row",
+    rb'\["Test","number"]': b'["Value","number"]',
+}
 
 
 def monitoring_checks() -> list[Check]:
@@ -67,7 +73,9 @@ def _reworded(measure: Measure) -> Measure:
 
     def reworded(monitored: Monitored, limits: Limits) -> Measurement:
         text = _MEASUREMENT.dump_json(measure(monitored, limits))
-        return _MEASUREMENT.validate_json(text.replace(b"test row", b"monitored row"))
+        for audits, ours in _WORDS.items():
+            text = re.sub(audits, ours, text)
+        return _MEASUREMENT.validate_json(text)
 
     return reworded
 

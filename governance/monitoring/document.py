@@ -18,7 +18,7 @@ BEST_TO_WORST: tuple[Verdict, ...] = ("pass", "warn", "fail", "incomplete")
 class Figures(Record):
     """What is followed from period to period. A figure is absent where it could not be measured, or not published."""
 
-    # PSI by input, and the ratio of the two most unequal groups by protected attribute.
+    # PSI by input, and by protected attribute the ratio of the group that is furthest from the reference.
     input_psi: dict[str, Estimate] = {}
     favourable_ratio: dict[str, Estimate] = {}
     score_psi: Estimate | None = None

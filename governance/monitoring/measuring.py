@@ -100,8 +100,7 @@ def _favourable_ratios(monitored: Monitored) -> dict[str, Estimate]:
     """With several classes and no decision rule, no decision is the favourable one."""
     ratios = {}
     for breakdown, *_ in monitored.once(outcomes)[0].attributes if monitored.scores.rule else []:
-        pairs = filter(None, [*breakdown.comparisons, breakdown.extremes()])
-        if found := [ratio for each in pairs if (ratio := each.lower_first().ratio)]:
+        if found := [ratio for each in breakdown.comparisons if (ratio := each.lower_first().ratio)]:
             ratios[breakdown.partition.column] = min(found, key=lambda each: each.value)
     return ratios
 

@@ -63,7 +63,8 @@ def trend_exhibits(trend: Sequence[Point], spec: AuditSpec, policy: Policy, head
     )  # fmt: skip
     draw(
         "Outcomes by group",
-        "For each protected attribute, the lowest group's rate of favourable decisions over the highest group's.",
+        "For each protected attribute, the reference group and the group furthest from it: the lower of their rates "
+        "of favourable decisions over the higher.",
         "Ratio of favourable rates", "ratio", leading(lambda each: each.favourable_ratio, lambda ratio: -ratio),
         limit("fairness.disparity", "ratio"),
     )  # fmt: skip
@@ -95,7 +96,9 @@ def _table(trend: Sequence[Point], headline: Headline | None) -> Table:
     return Table(
         title="Every period",
         caption="“Card” is the monitoring card that measured the period. “Learnt” counts rows that the model was "
-        "trained on. A dash marks a figure that was not measured, or that would describe too few people.",
+        "trained on. “Outside” is the share outside the domain of use, “Top PSI” the largest of any input, and "
+        "“Groups” the lowest ratio of favourable decisions. A dash marks a figure that was not measured, or that "
+        "would describe too few people.",
         columns=[
             ("Period", "text"), ("Card", "count"), ("Rows", "count"), ("Outcomes", "count"), ("Learnt", "count"),
             ("Outside", "percent"), ("Top PSI", "index"), ("Score PSI", "index"), ("Adverse", "percent"),

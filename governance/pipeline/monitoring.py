@@ -145,7 +145,7 @@ class MonitoringRun:
             caveats.append(f"This card replaces the earlier figures for {listed(again, 3)}.")
         if gone := (intake.card.data.training_rows or intake.card.data.test_rows) - len(intake.reference.rows):
             caveats.append(f"The stored training rows differ in number from the audit's, by {abs(gone):,}.")
-        return caveats + intake.caveats + intake.table.source.notes
+        return caveats + intake.caveats
 
     def _record(self, evidence: MonitoringEvidence, tracking: MonitoringTracking) -> MonitoringEvidence:
         folder = issue_monitoring_card(evidence, self._staged, self._ledger, tracking.local_copy())

@@ -67,9 +67,10 @@ def _with_findings(paragraphs: Sequence[str], findings: Sequence[tuple[str, Find
     page = "\n\n".join(paragraphs)
     if not findings:
         return f"{page}\n\nNo finding calls for action."
-    page += "\n\n| Status | Check | Finding |\n|---|---|---|"
+    page += "\n\n| Status | Check | Finding |\n|:--|:--|:--|"
     for position, (title, finding) in enumerate(findings):
-        line = f"\n| {STATUS_WORDS[finding.status]} | {_plain(title)} | {_plain(finding.message)} |"
+        # MLflow's tables have no padding.
+        line = f"\n| **{STATUS_WORDS[finding.status]}**&emsp; | {_plain(title)}&emsp; | {_plain(finding.message)} |"
         if len(page) + len(line) > MOST_CHARACTERS:
             return f"{page}\n\nThe card has {len(findings) - position} more."
         page += line
