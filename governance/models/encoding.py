@@ -72,7 +72,7 @@ def _as_read(label: object) -> str:
 
 def _encoded(column: pd.Series, categories: list[str] | None) -> pd.Series:
     if categories is None:
-        return column.mask(column.isna(), float("nan")).astype("float64")
+        return column if column.dtype == "float64" else column.mask(column.isna(), float("nan")).astype("float64")
     keys = label_keys(column)
     keys = keys.mask(keys.isin(MISSING_MARKERS - {label_key(category) for category in categories}))
     codes = keys.map({label_key(category): code for code, category in enumerate(categories)}).astype("float64")
