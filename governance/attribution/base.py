@@ -38,6 +38,8 @@ class Explainer(ABC):
     players: tuple[str, ...]
     #: The most model predictions that one explained row costs; 0 where the cost is negligible.
     cost_per_row: int = 0
+    #: Set where every row is compared with each background row in turn, so that the cost grows with their number.
+    walked_rows: int | None = None
     #: False if the values will be estimates.
     exact: bool = True
 

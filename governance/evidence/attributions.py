@@ -66,7 +66,7 @@ def summarise(
         solver=attributions.solver,
         exact=attributions.exact,
         rows=len(attributions.positions),
-        background_rows=len(dataset.train),
+        background_rows=attributions.background_rows,
         groups={name: columns for name, columns in attributions.players.items() if columns != [name]},
         notes=_notes(attributions, dataset, view, spec, enough=enough),
         importance=importance,
@@ -96,9 +96,13 @@ def _notes(
     attributions: PortfolioAttributions, dataset: Dataset, view: View, spec: AuditSpec, *, enough: bool
 ) -> list[str]:
     explained, total = len(attributions.positions), dataset.portfolio_rows
-    against = (
-        "the trees' own counts" if spec.attribution.method == "path" else f"all {len(dataset.train):,} training rows"
-    )
+    against = f"all {len(dataset.train):,} training rows"
+    if spec.attribution.method == "path":
+        against = "the trees' own counts"
+    elif attributions.background_rows < len(dataset.train):
+        against = f"a seeded {attributions.background_rows:,} of {against}, because the trees are very deep"
+    elif attributions.background_draws:
+        against = f"{attributions.background_draws:,} seeded draws from {against}"
     notes = [f"All {total:,} rows of the portfolio were explained, against {against}."]
     if covers_stream(attributions, dataset):
         notes.append(f"The figures and charts here are drawn from a seeded random sample of {explained:,} of them.")

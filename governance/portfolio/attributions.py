@@ -77,6 +77,9 @@ class PortfolioAttributions:
     solver: str
     exact: bool
     cost_per_row: int
+    background_rows: int
+    # How many of those a black box was asked about for each row, where that was not all of them.
+    background_draws: int | None
     budget: int
 
     def mean_size(self, values: Floats) -> Floats:
@@ -139,6 +142,10 @@ def explain_portfolio(dataset: Dataset, scorer: Scorer, portfolio: Scored, spec:
         solver=chunks[0].solver,
         exact=all(each.exact for each in chunks),
         cost_per_row=engine.cost_per_row,
+        background_rows=engine.walked_rows or len(dataset.train),
+        background_draws=int(np.min(draws))
+        if (draws := chunks[0].extras.get("background_draws")) is not None
+        else None,
         budget=budget,
     )
 

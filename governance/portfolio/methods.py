@@ -9,7 +9,7 @@ from governance.attribution import Explainer, Players, explainer
 from governance.attribution.api import is_additive
 from governance.data.dataset import Dataset
 from governance.data.features import is_categorical
-from governance.data.rows import Floats, Rows
+from governance.data.rows import Floats, Integers, Rows, sample_positions
 from governance.data.tables import is_numeric
 from governance.errors import InputError, suggest
 from governance.models.base import Model
@@ -19,6 +19,8 @@ from governance.spec.audit import AuditSpec
 # The columns behind each player, with the players in the order of their first columns.
 Lineup = dict[str, list[str]]
 
+# Where a row would cost more predictions than this, it is compared with a seeded sample of the background.
+DEAREST_ROW, FEWEST_BACKGROUND_ROWS, ROWS_WHEN_DEAR = 3_000, 100, 2_000
 LOCATION = "location"
 INDEPENDENT = ("interventional", "path")
 ORDERED = ("asymmetric", "causal")
@@ -146,8 +148,19 @@ def build_explainer(
         alias = {each.name: each.alias for each in scorer.inputs if each.name not in groups}
         options["ordering"] = [[alias.get(name, name) for name in step] for step in declared_ordering(players, spec)]
         options["confounding"] = spec.causal.confounding
-    frame = scorer.prepare(background)
-    return explainer(scorer.model, frame, method, spec.attribution.scale, groups, spec.seed, weights, **options)
+
+    def against(rows: Integers) -> Explainer:
+        frame, kept = scorer.prepare(background.iloc[rows]), None if weights is None else weights[rows]
+        return explainer(scorer.model, frame, method, spec.attribution.scale, groups, spec.seed, kept, **options)
+
+    engine = against(np.arange(len(background)))
+    if not engine.walked_rows:
+        return engine
+    # Very deep trees. Tables planned for a whole portfolio would cost more than the sample that is explained.
+    options["expected_rows"] = min(options.get("expected_rows") or FEWEST_BACKGROUND_ROWS, ROWS_WHEN_DEAR)
+    affordable = max(DEAREST_ROW, (spec.attribution.budget or 0) // ROWS_WHEN_DEAR) / engine.cost_per_row
+    size = max(FEWEST_BACKGROUND_ROWS, int(affordable * len(background)))
+    return against(sample_positions(len(background), size, spec.seed))
 
 
 def with_sampler(method: str, sampler: str, options: dict[str, Any]) -> tuple[str, dict[str, Any]]:

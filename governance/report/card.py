@@ -10,7 +10,7 @@ from governance.records import canonical_json
 from governance.report.charts import draw
 from governance.report.pages import Look, data_url, fill
 from governance.report.pdf import Attached, to_pdf
-from governance.report.verdict import main_findings, needs_attention, verdict_sentence
+from governance.report.verdict import LONGEST, main_findings, needs_attention, verdict_sentence
 
 BOM_FILE = "ml-bom.cdx.json"
 # The card's chapters, by the prefix of their checks' codes.
@@ -61,6 +61,7 @@ def render_card(evidence: Evidence, look: Look | None = None) -> Card:
         verdict_sentence=verdict_sentence(evidence),
         main_findings=main_findings(evidence),
         open_findings=needs_attention(evidence),
+        longest=LONGEST,
         titles={check.code: check.title for check in evidence.checks},
         worst=worst,
         areas=_areas(evidence, worst),

@@ -1,10 +1,12 @@
 """The verdict in words, for the card and the terminal alike."""
 
+import math
 from collections import Counter
+from itertools import accumulate
 
 from governance.checks.findings import Finding, Status
 from governance.evidence.document import Evidence
-from governance.wording import counted, listed
+from governance.wording import counted, listed, opening
 
 _MEANINGS = {
     "pass": "No check that ran raised an alarm.",
@@ -20,6 +22,8 @@ _NOUNS: dict[Status, str] = {
 }
 
 
+# Page one shows this many characters of a finding.
+LONGEST = 280
 # What a board asks first. These fill page one where there are few alarms.
 _FIRST_QUESTIONS = ("performance.discrimination", "fairness.disparity", "performance.calibration")
 
@@ -30,7 +34,7 @@ def needs_attention(evidence: Evidence) -> list[Finding]:
 
 
 def main_findings(evidence: Evidence) -> list[Finding]:
-    """Each check's worst finding before any check's second, then the answers to the first questions."""
+    """Each check's worst finding before any check's second, then the first questions, while page one has room."""
     pressing, seen = needs_attention(evidence), Counter[str]()
 
     def turn(finding: Finding) -> int:
@@ -39,7 +43,11 @@ def main_findings(evidence: Evidence) -> list[Finding]:
 
     pressing.sort(key=turn)
     answers = (next((each for each in evidence.findings if each.code == code), None) for code in _FIRST_QUESTIONS)
-    return pressing + [each for each in answers if each and each.code not in seen]
+    candidates = pressing + [each for each in answers if each and each.code not in seen]
+    loosened = evidence.changes and any(change.loosened for change in evidence.changes.changes)
+    # A title and a message of 70 characters fill one line, and each finding has half a line of space after it.
+    lines = accumulate(1.5 + math.ceil(max(0, len(opening(each.message, LONGEST)) - 70) / 100) for each in candidates)
+    return [each for each, used in zip(candidates, lines, strict=True) if used <= (11 if loosened else 15)]
 
 
 def verdict_sentence(evidence: Evidence) -> str:

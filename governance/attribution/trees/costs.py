@@ -17,6 +17,8 @@ AFFORDABLE = 1e10
 PREDICTION_STEP = 4
 # One row in one tabulated leaf.
 LOOK_UP = 0.3
+# A walk also pays for the inner nodes above its leaves. Measured on unpruned forests.
+WALK_OVERHEAD = 10
 
 
 class Costs:
@@ -44,7 +46,8 @@ class Costs:
     def predictions_per_row(self) -> int:
         """The time that a row takes in leaves too wide for affordable tables, counted in predictions."""
         tabulated = np.count_nonzero(np.cumsum(self._table * self._leaves[: LANES + 1]) <= AFFORDABLE)
-        return int(self._walk[tabulated:] @ self._leaves[tabulated:] / (PREDICTION_STEP * self._steps))
+        walked = self._walk[tabulated:] @ self._leaves[tabulated:]
+        return int(WALK_OVERHEAD * walked / (PREDICTION_STEP * self._steps))
 
 
 def divide(edges: Edges, widest_table: int) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:

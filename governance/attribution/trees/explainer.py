@@ -102,6 +102,7 @@ class TreeExplainer(Explainer):
             _OutputSolver(edges, len(self.players), ranked, KEPT_CODES // len(trees.edges)) for edges in trees.edges
         ]
         self.cost_per_row = max(solver.costs.predictions_per_row() for solver in self._outputs)
+        self.walked_rows = len(background[0]) if background and self.cost_per_row else None
 
     def explain(self, rows: pd.DataFrame) -> Attribution:
         trees = self._trees
