@@ -19,7 +19,7 @@ BATCH = 10
 
 @dataclass(frozen=True)
 class Classifier:
-    """Preprocessing is split after its resizing and cropping, so that pictures can be altered as the model sees them."""
+    """Preprocessing is split after its resizing and cropping, so that pictures are altered as the model sees them."""
 
     library: str
     # As the model names them, in the order of its outputs.
@@ -45,16 +45,13 @@ class Classifier:
 
     def outputs_by_key(self) -> dict[str, int]:
         """The output that each unambiguous spelling of a class stands for. A whole name outranks a synonym."""
-        synonyms = [(word, at) for at, name in enumerate(self.classes) for word in name.split(",")]
+        synonyms = [(at, word) for at, name in enumerate(self.classes) for word in name.split(",")]
         found: dict[str, int] = {}
-        for pairs in (synonyms, *(zip(names, range(len(names)), strict=True) for names in self._spellings())):
-            keyed = {(label_key(name), at) for name, at in pairs}
+        for spellings in (synonyms, enumerate(self.short_names()), enumerate(self.classes)):
+            keyed = {(label_key(name), at) for at, name in spellings}
             uses = Counter(key for key, _ in keyed)
             found |= {key: at for key, at in keyed if uses[key] == 1}
         return found
-
-    def _spellings(self) -> tuple[list[str], list[str]]:
-        return self.short_names(), self.classes
 
 
 def named_classes(declared: Sequence[str] | None, own: Sequence[str] | None, outputs: int) -> list[str]:

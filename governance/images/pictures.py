@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import Image, ImageFile, ImageOps
 
 from governance.errors import InputError
 
@@ -69,6 +69,8 @@ def _decode(path: Path) -> Image.Image:
         raise InputError(f"{path}: no such file. Give its path from the table's folder.")
     if path.stat().st_size > MOST_BYTES:
         raise InputError(f"{path} {_OVERSIZED}")
+    # WeasyPrint turns this on for the whole process, and half a picture would then be scored without a word.
+    lenient, ImageFile.LOAD_TRUNCATED_IMAGES = ImageFile.LOAD_TRUNCATED_IMAGES, False
     try:
         with (
             warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),
@@ -90,3 +92,5 @@ def _decode(path: Path) -> Image.Image:
         raise InputError(
             f"{path} is damaged, or is none of {', '.join(FORMATS)}. Replace the file, or remove its row."
         ) from None
+    finally:
+        ImageFile.LOAD_TRUNCATED_IMAGES = lenient

@@ -68,7 +68,7 @@ def swap_backgrounds(
     for at, label in enumerate(labels):
         kin, strangers = np.setdiff1d(np.flatnonzero(labels == label), at), np.flatnonzero(labels != label)
         if len(kin) and len(strangers):
-            donors = (random.choice(kin), random.choice(strangers))
+            donors = (int(random.choice(kin)), int(random.choice(strangers)))
             grounds = (without_object(pictures[each], regions[each]) for each in donors)
             pasted = np.stack([combined(regions[at], pictures[at], ground) for ground in grounds])
             moved.append(at)

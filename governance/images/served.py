@@ -33,7 +33,7 @@ class ServedImages(ServedModel):
         return [PIXELS]
 
     def predict(self, frame: pd.DataFrame) -> Floats:
-        return self.collection.probabilities[np.ix_(self.rows.get_indexer(frame.index), self.reported)]
+        return np.asarray(self.collection.probabilities[np.ix_(self.rows.get_indexer(frame.index), self.reported)])
 
     def label_of(self, picture: Picture) -> int:
         return int(self.labels[picture.position])

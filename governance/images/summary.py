@@ -62,7 +62,7 @@ def write_picture_attributions(folder: Path, audited: Audited) -> None:
         for mask, found in each.by_mask.items():
             by_pixel = found.by_pixel(each.picture.pixels.shape)
             for column, output in enumerate(each.outputs):
-                line = {
+                line: dict[object, object] = {
                     "mask": mask.lower(),
                     "class": names[output],
                     "base_value": found.base[column],
@@ -71,7 +71,7 @@ def write_picture_attributions(folder: Path, audited: Audited) -> None:
                     "background": np.nan if region is None else by_pixel[~region, column].sum(),
                     "cells": found.cells[..., column].tolist(),
                 }
-                line.pop(str(ids.name), None)
+                line.pop(ids.name, None)
                 lines.append({ids.name: ids.iloc[position], **line})
     pd.DataFrame(lines).to_parquet(folder / ATTRIBUTIONS_FILE, index=False)
 

@@ -67,11 +67,11 @@ def _swap(model: ServedImages, marked: Marked, limits: Limits, seed: int) -> Par
         statement = "Swapping backgrounds needs marked pictures of two classes, and two pictures of one of them."
         return Part([Observation(statement, enough_data=False)], [])
     loss = _paired_difference(swap.same_class, swap.other_class)
-    figure = loss.estimate(-1, 1)
+    change = Normal(-loss.value, loss.error).estimate(-1, 1)
     statement = (
         f"On another class's background, accuracy is {percent(swap.other_class.mean())}, against "
-        f"{percent(swap.same_class.mean())} on one of its own class: a change of {styled(-figure.value, 'points')} points "
-        f"(95% interval {Normal(-loss.value, loss.error).estimate(-1, 1).interval('points')})."
+        f"{percent(swap.same_class.mean())} on one of its own class: a change of {styled(change.value, 'points')} "
+        f"points (95% interval {change.interval('points')})."
     )
     untouched = model.collection.probabilities[[marked[at][0].position for at in swap.positions]].argmax(axis=1)
     right = {

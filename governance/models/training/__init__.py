@@ -47,6 +47,7 @@ def _trainer(spec: AuditSpec) -> Any:
 
 
 def _kind(spec: AuditSpec) -> Kind:
+    assert spec.task != "image"
     return "rate" if spec.data.exposure else spec.task
 
 
