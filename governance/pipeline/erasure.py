@@ -195,8 +195,8 @@ class _Eraser:
     def _remains(self, elsewhere: list[str]) -> list[str]:
         sources = [name for name in self._sources() if name != self._workspace.demo_data.name]
         remains = [
-            f"Your source files{f' ({listed(sources)})' if sources else ''}, and the files given to `record`, `score` "
-            "and `explain`. Erase there too, or the next run brings the rows back.",
+            f"Your source files{f' ({listed(sources)})' if sources else ''}, and the files that were recorded, scored "
+            "or explained. Erase there too, or the next run brings the rows back.",
             "The trained model, which learnt from its rows and may keep single values as the thresholds of its "
             "splits. Only training it again removes that.",
             "Cards, which hold totals, and ledger entries, which hold counts and dates. Neither names anyone.",

@@ -92,7 +92,7 @@ def record_file(workspace: Workspace, name: str, path: Path, reading: Reading) -
     )
     notes = list(read.source.notes)
     decisions = _decisions(workspace, name, _part(read, frame[frame.score.notna() | ~is_review]), reading, notes)
-    reviews = _part(read, frame[is_review].assign(decision=decisions.fingerprint))
+    reviews = _part(read, frame.assign(decision=decisions.fingerprint)[is_review])
     return _keep(workspace, name, decisions, reviews, reading, notes)
 
 

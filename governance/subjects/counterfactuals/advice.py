@@ -33,6 +33,9 @@ class Adviser:
     def __init__(self, decider: Decider, levers: list[Lever], boxes: int = MOST_BOXES) -> None:
         self._decider, self._levers, self._boxes = decider, levers, boxes
         self._trees = TreeSearch.of(decider, levers) if levers else None
+        # A home that stays where it is stays on land, and looking that up takes as long as the search.
+        moves_house = any(lever.touched & set(decider.domain.coordinates) for lever in levers)
+        self._domain = decider.domain if moves_house else decider.domain.model_copy(update={"coordinates": []})
 
     def advise(self, row: pd.DataFrame, score: float) -> tuple[Search, list[Counterfactual]]:
         """For one row that lies in the domain and whose score is adverse."""
@@ -57,7 +60,7 @@ class Adviser:
 
     def _judge(self, rows: pd.DataFrame) -> tuple[Mask, list[float]]:
         scores = self._decider.score(rows)
-        return ~self._decider.rule.is_adverse(scores) & self._decider.domain.assess(rows).inside, scores.tolist()
+        return ~self._decider.rule.is_adverse(scores) & self._domain.assess(rows).inside, scores.tolist()
 
     def _confirmed(
         self, row: pd.DataFrame, person: dict[Any, Any], axes: list[Axis], points: Integers

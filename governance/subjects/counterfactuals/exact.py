@@ -50,7 +50,7 @@ class TreeSearch:
         forest, sources = model.forest, model.sources(len(features))
         if forest is None or sources is None or forest.n_outputs > 1 or model.link not in _LINKS:
             return None
-        movable = {name for lever in levers for name in (lever.column, *(each.column for each in lever.effects))}
+        movable = {name for lever in levers for name in lever.touched}
         names = [{features[at] for at in source} for source in sources]
         if any(len(each) > 1 and each & movable for each in names) or not (forest.left != LEAF).any():
             return None

@@ -45,6 +45,10 @@ class Lever:
     most: float | None
     effects: list[Consequence]
 
+    @property
+    def touched(self) -> set[str]:
+        return {self.column, *(each.column for each in self.effects)}
+
 
 def read_levers(decider: Decider, spec: AuditSpec, background: pd.DataFrame) -> list[Lever]:
     """A protected attribute is never a lever, whatever the dictionary says."""
