@@ -7,7 +7,7 @@ from scipy.special import chdtri
 
 from governance.checks.data.signals import BinnedInputs
 from governance.checks.performance.responses import Response
-from governance.data.rows import Floats, Integers
+from governance.data.rows import Floats, Integers, Mask
 from governance.statistics.binning import quantile_bins
 from governance.statistics.intervals import Share
 
@@ -15,6 +15,8 @@ CERTAIN = 0.97
 # A sound input reaches certainty by degrees, so some of its bins lie between this share and `CERTAIN`.
 UNCERTAIN = 0.8
 FEWEST_CERTAIN_ROWS = 20
+# Of the rarer class: how many rows its absence must lack, in one bin and in all.
+FEWEST_LACKING, FEWEST_LACKING_IN_ALL = 5, 30
 MOST_PAIRS = 3
 MOST_WITNESSES = 10
 
@@ -49,19 +51,36 @@ class Giveaway:
     # Of the class's rows, the share that have these values; and of the rows that have them, the class's share.
     reach: Share
     certainty: Share
+    of_the_rarer: bool
+    # The input's other values tell the classes apart too.
+    is_graded: bool
 
 
 def giveaway(codes: Integers, target: Response) -> Giveaway | None:
-    """For a class that is in the minority: most rows being safe is ordinary, and certain default is not."""
+    """Certain default is never ordinary. Certain safety is, unless it is flawless and sets in abruptly."""
     is_rarer = target.value == (1 if target.average <= 0.5 or target.name else 0)
     rows = np.bincount(codes)
     share = np.bincount(codes, is_rarer) / np.maximum(rows, 1)
-    share[rows < FEWEST_CERTAIN_ROWS] = 0
-    certain = share >= CERTAIN
-    if not certain.any() or (share[~certain] > UNCERTAIN).any():
-        return None
-    given = certain[codes]
-    return Giveaway(Share.of(given[is_rarer], target.weight[is_rarer]), Share.of(is_rarer[given]))
+    large = rows >= FEWEST_CERTAIN_ROWS
+
+    def found(certain: Mask, in_class: Mask) -> Giveaway:
+        given = certain[codes]
+        reach = Share.of(given[in_class], target.weight[in_class])
+        rest = share[large & ~certain]
+        is_graded = bool(rest.max(initial=0) > 3 * rest.min(initial=1))
+        return Giveaway(reach, Share.of(in_class[given]), in_class is is_rarer, is_graded)
+
+    certain = large & (share >= CERTAIN)
+    if certain.any() and not (share[large & ~certain] > UNCERTAIN).any():
+        return found(certain, is_rarer)
+    due = rows * is_rarer.mean()
+    telling = large & (due >= FEWEST_LACKING)
+    safe = telling & (share == 0)
+    # Had those rows been picked by risk, the remaining bins would include a fairly safe one.
+    abrupt = not (share[telling & ~safe] < is_rarer.mean() * 0.75).any() and (telling & ~safe).sum() <= 2
+    if not target.name and due[safe].sum() >= FEWEST_LACKING_IN_ALL and abrupt:
+        return found(safe, ~is_rarer)
+    return None
 
 
 def repeats(column: Floats, outcome: Floats) -> Share | None:

@@ -21,6 +21,8 @@ from governance.wording import counted, listed, percent
 SHORTLIST = 6
 # Where a giveaway has next to no exceptions, this part of the limit is enough.
 FLAWLESS, FLAWLESS_PART = 0.999, 0.25
+# Where the whole shortlist has this AUC, the outcome is easy, and only near-perfection or a copy is suspicious.
+EASY, NEARLY_PERFECT = 0.9, 0.995
 GUESSING = {"auc": 0.5, "r2": 0.0}
 
 
@@ -46,6 +48,13 @@ class Search:
 
         return [int(i) for i in np.argsort([-fit(codes) for codes in self.inputs.codes], kind="stable")]
 
+    @cached_property
+    def is_easy(self) -> bool:
+        if len(self.strongest) < SHORTLIST:
+            return False
+        last = Power.of(self.targets, self.alone(self.inputs.codes[self.strongest[SHORTLIST - 1]]))
+        return last.metric == "auc" and last.value > EASY
+
     def names(self, *positions: int) -> list[str]:
         return [self.inputs.bins[position].column for position in positions]
 
@@ -61,6 +70,8 @@ class Search:
         if like_a_copy:
             limit = f"copy_{power.metric}"
         figure, suspicious = power.normal.estimate(highest=1), power.value > self.limits[limit]
+        if suspicious and not like_a_copy and self.is_easy:
+            suspicious = power.value > NEARLY_PERFECT
         statement = f"{subject} the outcome with an {GLOSSARY[power.metric][0]} of {figure.worded('index')}"
         if suspicious:
             statement += ", in the way a noisy copy of it would" if like_a_copy else ", which is too good to be true"
@@ -74,14 +85,18 @@ class Search:
             limit=limit,
         )
 
+    def is_flag(self, position: int) -> bool:
+        return bool(np.count_nonzero(np.bincount(self.inputs.codes[position])) <= max(2, len(self.amounts)))
+
     def single(self, position: int) -> Observation:
         codes = self.inputs.codes[position]
         predictions = self.alone(codes)
         power, subject = Power.of(self.targets, predictions), f"{self.label(position)} alone predicts"
         like_a_copy = False
-        if self.limits[f"copy_{power.metric}"] < power.value <= self.limits[power.metric]:
+        highest = NEARLY_PERFECT if self.is_easy else self.limits[power.metric]
+        if self.limits[f"copy_{power.metric}"] < power.value <= highest:
             commonest = max(self.targets, key=lambda target: target.events)
-            is_flag = power.metric == "auc" and len(np.unique(codes)) <= max(2, len(self.amounts))
+            is_flag = power.metric == "auc" and self.is_flag(position)
             like_a_copy = is_flag or self.echoes(predictions[:, commonest.output], commonest, position)
         return self.observe(subject, power, power.metric, like_a_copy, position)
 
@@ -103,7 +118,10 @@ class Search:
         for target in self.targets:
             given = leak_signs.giveaway(codes, target) if target.link == "logit" else None
             if given and given.reach.value > limit * (FLAWLESS_PART if given.certainty.value >= FLAWLESS else 1):
-                whom = f"class “{target.name}”" if target.name else "the rarer outcome"
+                if given.is_graded and self.is_easy:
+                    continue
+                whom = f"the {'rarer' if given.of_the_rarer else 'commoner'} outcome"
+                whom = f"class “{target.name}”" if target.name else whom
                 return found(
                     f"Certain values of {self.label(position)}, or gaps in it, give away {whom} for "
                     f"{given.reach.estimate().worded('percent')} of the rows that have it, and are right "
@@ -122,12 +140,12 @@ class Search:
         """Several classes are tried as their positions, which is how a sum would encode them."""
         rows = self.inputs.rows
         outcome = Response(rows.outcome, rows.weight, "logit" if self.audited.spec.task == "binary" else "identity")
-        found = []
+        found, highest = [], NEARLY_PERFECT if self.is_easy else self.limits["pair"]
         for pair in leak_signs.best_pairs(self.inputs, outcome, skip):
             power = Power.of([outcome], pair.prediction[:, None])
             like_a_copy = (
                 pair.cancel
-                and self.limits[f"copy_{power.metric}"] < power.value <= self.limits["pair"]
+                and self.limits[f"copy_{power.metric}"] < power.value <= highest
                 and self.echoes(pair.prediction, outcome, *pair.positions)
             )
             subject = f"A weighted sum of {self.label(*pair.positions)} predicts"
@@ -145,7 +163,7 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
     method = (
         f"On {len(inputs.rows):,} training rows, each input is cut into about {MOST_BINS} bins at most, and predicts "
         f"the outcome in {FOLDS}-fold cross-validation; the strongest {SHORTLIST} are judged, as is the best weighted "
-        "sum of two numeric inputs. Every input is searched for values or gaps that give the outcome away."
+        "sum of two numeric inputs and each flag. Every input is searched for values or gaps that give it away."
     )
     amounts = responses(audited, inputs.rows)
     targets = [_without_units(target) for target in amounts]
@@ -157,8 +175,9 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
     singles = {position: search.single(position) for position in search.strongest[:SHORTLIST]}
     leaks: dict[int, Observation] = {}
     for position in search.strongest:
-        single = singles.get(position)
-        leak = (search.gap(position) or (single if single.material else None)) if single else None
+        # A noisy copy need not be among the strongest inputs.
+        single = singles.get(position) or (search.single(position) if search.is_flag(position) else None)
+        leak = search.gap(position) or (single if single and single.material else None)
         if leak := leak or search.partial(position):
             leaks[position] = leak
     rest = [each for position, each in singles.items() if position not in leaks]
@@ -171,7 +190,15 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
         f"{GLOSSARY[metric][0]} of {powers[0][1].worded('index')} alone."
     )
     exhibits = [_chart(powers, metric)] if any(each.material for each in observations) else []
-    return Measurement([Topic(observations, advice, all_clear=all_clear)], method, exhibits)
+    limits_of_use = []
+    if search.is_easy:
+        remark = (
+            f"At least {SHORTLIST} inputs each predict the outcome with an AUC above {EASY:.2f}, so strength alone "
+            f"counts as a leak only above {NEARLY_PERFECT}. Confirm that they are all known before the decision."
+        )
+        all_clear, limits_of_use = f"{all_clear} {remark}", [remark]
+    topic = Topic(observations, advice, all_clear=all_clear)
+    return Measurement([topic], method, exhibits, limits_of_use=limits_of_use)
 
 
 def _without_units(target: Response) -> Response:
