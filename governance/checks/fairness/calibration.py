@@ -58,7 +58,7 @@ def _of_classes(audited: Audited, scored: Scored) -> Residuals:
         events = (expected + observed) / 2
         metric = Metric(
             f"How often {event}",
-            f"the actual rate of {event_name(audited, position)} less the predicted rate is",
+            f"cases where {event} differ from the prediction by",
             observed - expected,
             np.ones(len(rows)),
             "gap",
@@ -84,7 +84,7 @@ def _of_amounts(audited: Audited, scored: Scored) -> Residuals:
     expected, centre = scored.score * rows.exposure, np.average(rows.outcome, weights=rows.weight)
     metric = Metric(
         f"“{label}”",
-        f"the actual “{label}” less the predicted is",
+        f"the actual “{label}” differs from the prediction by",
         rows.outcome - expected,
         rows.exposure,
         "gap",

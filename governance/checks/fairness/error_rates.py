@@ -3,9 +3,10 @@
 import numpy as np
 
 from governance.checks.fairness.comparison import METHOD, Breakdown, Metric, observe_groups, topic_of
+from governance.checks.fairness.partition import is_small
 from governance.checks.fairness.truth import event_name, labelled_rows
 from governance.checks.fairness.views import by_metric, group_table
-from governance.checks.measurement import Audited, Check, Limits, Measurement, NotApplicable
+from governance.checks.measurement import Audited, Check, Limits, Measurement, NotApplicable, Observation
 from governance.data.rows import Mask
 from governance.privacy import SMALLEST_GROUP
 from governance.serving.model import Scored
@@ -31,13 +32,30 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
         partitions = [each.publishable(positive.astype(np.intp)) for each in partitions]
         method += f" So is a group in which fewer than {SMALLEST_GROUP} people had one of the two outcomes."
 
-    attributes = [[Breakdown.of(metric, each) for metric in metrics] for each in partitions]
-    topics = [topic_of(each[0].partition, observe_groups(each, limits), ADVICE) for each in attributes]
+    # Such a rate would give away a cell that the confusion matrix hides.
+    withheld = [metric for metric in metrics if _rests_on_few(metric)]
+    unjudged = [
+        Observation(
+            f"The {metric.name.lower()} rests on fewer than {SMALLEST_GROUP} people, too few to compare groups.",
+            enough_data=False,
+        )
+        for metric in withheld
+    ]
+    attributes = [[Breakdown.of(metric, each) for metric in metrics if metric not in withheld] for each in partitions]
+    topics = [
+        topic_of(partition, (observe_groups(each, limits) if each else []) + unjudged, ADVICE)
+        for partition, each in zip(partitions, attributes, strict=True)
+    ]
     tables = [
         group_table(each, f"{each[0].metric.name} by group", metrics[each[0].metric])
-        for each in by_metric(attributes, limits)
+        for each in by_metric([each for each in attributes if each], limits)
     ]
     return Measurement(topics, method, tables)
+
+
+def _rests_on_few(metric: Metric) -> bool:
+    wrong = metric.amount @ metric.base
+    return metric.style == "percent" and bool(is_small(np.array([wrong, metric.base.sum() - wrong])).any())
 
 
 def _two_errors(audited: Audited, scored: Scored, positive: Mask, position: int) -> dict[Metric, str]:
@@ -51,7 +69,7 @@ def _two_errors(audited: Audited, scored: Scored, positive: Mask, position: int)
         those = f"those whose “{label}” {'was' if truth else 'was not'} {event}"
         decision = "favourable" if truth == positive_is_adverse else "adverse"
         wrong, base = (flagged != truth).astype(float), (positive == truth).astype(float)
-        metric = Metric(name, f"among {those}, the {decision} decision went to", wrong, base, "gap", "gap")
+        metric = Metric(name, f"among {those}, the {decision} decision wrongly went to", wrong, base, "gap", "gap")
         metrics[metric] = f"Of {those}, the share who got the {decision} decision."
     return metrics
 

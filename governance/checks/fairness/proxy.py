@@ -11,6 +11,7 @@ from governance.checks.measurement import Audited, Check, Limits, Measurement, N
 from governance.data.rows import Floats, Mask, hold_out
 from governance.exhibits import Axis, Exhibit, IntervalChart
 from governance.spec.policy import Limit, Rule
+from governance.statistics.contrasts import p_above
 from governance.statistics.intervals import Normal
 from governance.wording import listed
 
@@ -41,7 +42,7 @@ class Clue:
             f"{who} who is in “{self.group}” with an AUC of {figure.worded('ratio')}, where 0.5 is guessing and 1 is "
             "certainty.",
             material=material,
-            p_value=1 - self.auc.p_below(min(ORDINARY_AUC, limits[key])),
+            p_value=p_above(self.auc, min(ORDINARY_AUC, limits[key])),
             columns=self.columns,
             figure=figure,
             limit=key,

@@ -12,13 +12,15 @@ from governance.privacy import SMALLEST_GROUP
 from governance.statistics.backtests import binomial_p, binomial_variance, hosmer_lemeshow, jeffreys_p
 from governance.statistics.binning import quantile_bins
 from governance.statistics.chi_squared import ChiSquared
-from governance.statistics.glm import Link, fit_glm, to_link
+from governance.statistics.glm import Link, fit_glm, to_link, variance_at
 from governance.statistics.intervals import Normal, Share, effective_rows, mean
 
 MOST_BANDS = 10
 # A score with no more distinct values than this is a rating scale, and each value is a grade.
 MOST_GRADES = 25
 EVENTS_PER_BAND = 20
+# In events. Where the classes overlap by less, the slope runs off to infinity while its error looks small.
+LEAST_OVERLAP = 5
 # What `scale_of` gives, in words.
 SCALES = {"logit": "the rarer outcome's rate", "log": "the observed rate", "identity": "the mean absolute deviation"}
 
@@ -66,7 +68,7 @@ class Calibration:
     # As shares of what there is to predict: the overall gap, and the gaps of all bands beyond chance.
     bias: Normal
     error: Estimate
-    # None where every row has the same prediction.
+    # None where every row has the same prediction, or the predictions all but separate the classes.
     slope: Normal | None
 
 
@@ -101,11 +103,6 @@ def calibrate(target: Response, prediction: Floats) -> Calibration:
         # The scale is itself observed. Where too many events are predicted, its error adds to the gaps'.
         stretch = max(1.0, (overall.predicted if target.average <= 0.5 else 1 - overall.predicted) / scale)
         low, high = max(0.0, value - stretch * (value - low)), value + stretch * (high - value)
-    linear = to_link(prediction, target.link)
-    slope = None
-    if np.ptp(linear) > 0:
-        fit = fit_glm(((linear - linear.mean()) / linear.std())[:, None], target.value, target.weight, target.link)
-        slope = Normal(fit.slope.value / float(linear.std()), fit.slope.error / float(linear.std()))
     # Over all rows the predictions vary widely, so their average would overstate the error of the total.
     total_error = overall.gap.error
     if target.link == "logit":
@@ -113,7 +110,19 @@ def calibrate(target: Response, prediction: Floats) -> Calibration:
         total_error = max(implied, mean(target.value - prediction, target.weight).error)
     bias = Normal(overall.gap.value / scale, total_error / scale)
     error = Estimate(value=value, low=low, high=high)
-    return Calibration(target.link, target.events, overall, bands, test, bias, error, slope)
+    return Calibration(target.link, target.events, overall, bands, test, bias, error, _slope(target, prediction))
+
+
+def _slope(target: Response, prediction: Floats) -> Normal | None:
+    linear = to_link(prediction, target.link)
+    if np.ptp(linear) == 0:
+        return None
+    spread = float(linear.std())
+    terms = ((linear - linear.mean()) / spread)[:, None]
+    fit = fit_glm(terms, target.value, target.weight, target.link)
+    if target.link == "logit" and variance_at(fit.predict(terms), "logit").sum() < LEAST_OVERLAP:
+        return None
+    return Normal(fit.slope.value / spread, fit.slope.error / spread)
 
 
 def _bands(target: Response, prediction: Floats) -> Integers:

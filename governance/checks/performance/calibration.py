@@ -115,8 +115,8 @@ def _distorted_in_training(audited: Audited, limit: float) -> list[Observation]:
     own = calibrate(target, train.score)
     statement = (
         f"Even on its training rows, the model predicts {percent(own.overall.predicted)} against "
-        f"{percent(target.average)} observed, a gap of {own.bias.estimate().worded('percent')} of {SCALES[own.link]}; "
-        f"with a class weight, the limit is {percent(limit)}."
+        f"{percent(target.average)} observed. That is {percent(abs(own.bias.value))} off; with a class weight, "
+        f"the limit is {percent(limit)}."
     )
     material, figure = abs(own.bias.value) > limit, own.bias.estimate()
     return [Observation(statement, material, p_not(own.bias, 0), screening=True, figure=figure, limit="error")]

@@ -29,14 +29,15 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
 
     model, challenger = Power.of(targets, oriented(audited, test)), Power.of(targets, simple.on_test)
     lead, name, limit = model.lead_over(challenger), GLOSSARY[model.metric][0], limits[model.metric]
+    distance, side = (lead, "ahead") if lead.value >= 0 else (challenger.lead_over(model), "behind")
     statement = (
         f"The model's {name} is {styled(model.value, 'index')} and a {simple.name}'s is "
-        f"{styled(challenger.value, 'index')}, a lead of {lead.estimate().worded('index')}."
+        f"{styled(challenger.value, 'index')}: the model is {side} by {distance.estimate().worded('index')}."
     )
     behind, limits_of_use = lead.value < -limit, []
     is_linear = audited.model.scorer is not None and audited.model.scorer.model.linear is not None
     if behind:
-        statement += f" The model may trail by {limit:.2f} at most."
+        statement += f" The limit is {limit:.2f}."
     elif not is_linear and p_above(lead, 0) < audited.policy.significance / 2:
         statement += " The model is significantly better, which supports its complexity."
     elif not is_linear:

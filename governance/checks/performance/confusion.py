@@ -7,7 +7,7 @@ from governance.data.rows import Floats, Integers, Mask
 from governance.exhibits import Cell, Estimate, Exhibit, Table
 from governance.privacy import SMALLEST_GROUP
 from governance.statistics.intervals import Share
-from governance.wording import Style, number
+from governance.wording import Style, number, styled
 
 # A wider matrix does not fit on the page, and is reduced to right and wrong.
 MOST_COLUMNS = 8
@@ -33,6 +33,49 @@ def precision_recall_f1(actual: Mask, predicted: Mask, weight: Floats) -> list[E
     return [right_among(predicted), right_among(actual), f1]
 
 
+def hidden_cells(counts: Integers) -> Mask:
+    """The small cells, and enough others that no line's or column's total gives one away."""
+    hidden = (counts > 0) & (counts < SMALLEST_GROUP)
+    while True:
+        before = hidden.sum()
+        for line, hide in (*zip(counts, hidden, strict=True), *zip(counts.T, hidden.T, strict=True)):
+            if hide.any() and (hide.sum() == 1 or line[hide].sum() < SMALLEST_GROUP) and not hide.all():
+                # The smallest count that is not zero, and failing that a zero.
+                shown = np.flatnonzero(~hide)
+                hide[shown[np.where(line[shown] > 0, line[shown], np.inf).argmin()]] = True
+        if hidden.sum() == before:
+            return np.asarray(hidden)
+
+
+def _hidden(count: int) -> str:
+    return f"<{SMALLEST_GROUP}" if count < SMALLEST_GROUP else f"{SMALLEST_GROUP} or more"
+
+
+def _as_ranges(counts: Integers) -> tuple[list[list[Cell]], list[list[Cell]]]:
+    """Given its totals, one cell settles a two-by-two table. So show what every small value of that cell allows."""
+    step = np.array([[1, -1], [-1, 1]])
+    smallest = int(np.where(counts > 0, counts, np.inf).argmin())
+    step *= step.flat[smallest]
+    ends = np.maximum([counts + step * (end - counts.flat[smallest]) for end in (0, SMALLEST_GROUP - 1)], 0)
+
+    def span(values: Floats, style: Style) -> str:
+        return f"{styled(values.min(), style)} to {styled(values.max(), style)}"
+
+    def rate(each: int, among: float, style: Style) -> Cell:
+        enough = min(among, counts[each].sum()) >= SMALLEST_GROUP
+        return span(np.minimum(1, ends[:, each, each] / among), style) if enough else None
+
+    matrix: list[list[Cell]] = [
+        [_hidden(counts[i, j]) if counts[i, j] < SMALLEST_GROUP else span(ends[:, i, j], "count") for j in (0, 1)]
+        for i in (0, 1)
+    ]
+    rates = [
+        [rate(each, predicted, "percent"), rate(each, actual, "percent"), rate(each, (actual + predicted) / 2, "ratio")]
+        for each, (predicted, actual) in enumerate(zip(counts.sum(axis=0), counts.sum(axis=1), strict=True))
+    ]
+    return matrix, rates
+
+
 def confusion_tables(audited: Audited) -> list[Exhibit]:
     spec, rows, rule = audited.spec, audited.dataset.test, audited.scores.rule
     declared = spec.entry(spec.data.target).values or {}
@@ -43,10 +86,19 @@ def confusion_tables(audited: Audited) -> list[Exhibit]:
     if size > MOST_COLUMNS:
         counts = np.column_stack([counts.diagonal(), counts.sum(axis=1) - counts.diagonal()])
         headers = [("Predicted rightly", "count"), ("Predicted wrongly", "count")]
+    hidden = hidden_cells(counts)
     matrix: list[list[Cell]] = [
-        [f"<{SMALLEST_GROUP}" if 0 < count < SMALLEST_GROUP else float(count) for count in line] for line in counts
+        [_hidden(count) if hide else float(count) for count, hide in zip(*line, strict=True)]
+        for line in zip(counts, hidden, strict=True)
     ]
-    rates = [precision_recall_f1(actual == each, predicted == each, rows.weight) for each in range(size)]
+    rates: list[list[Cell]] = [
+        [None] * 3
+        if hidden[each, 0 if size > MOST_COLUMNS else each]
+        else list(precision_recall_f1(actual == each, predicted == each, rows.weight))
+        for each in range(size)
+    ]
+    if size == 2 and hidden.any() and not spec.data.weight:
+        matrix, rates = _as_ranges(counts)
     rate_headers: list[tuple[str, Style]] = [("Precision", "percent"), ("Recall", "percent"), ("F1", "ratio")]
 
     basis = f"at the threshold of {number(rule.threshold, 6)}" if rule and size == 2 else "by their likeliest class"
@@ -55,6 +107,9 @@ def confusion_tables(audited: Audited) -> list[Exhibit]:
         "Precision is the share of a class's predictions that are right, recall the share of the class that is "
         "found, and F1 their harmonic mean."
     )
+    if hidden.any():
+        of_matrix += f" Counts under {SMALLEST_GROUP} are hidden, as are those from which they could be worked out."
+        of_rates += " A rate that would give away a hidden count is left out, or shown as its possible range."
 
     def table(title: str, caption: str, columns: list[tuple[str, Style]], lines: list[list[Cell]]) -> Exhibit:
         named: list[list[Cell]] = [[name, *line] for name, line in zip(names, lines, strict=True)]
@@ -62,5 +117,5 @@ def confusion_tables(audited: Audited) -> list[Exhibit]:
 
     return [
         table("Confusion matrix", of_matrix, headers, matrix),
-        table("Precision, recall and F1", of_rates, rate_headers, [list(line) for line in rates]),
+        table("Precision, recall and F1", of_rates, rate_headers, rates),
     ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
@@ -22,10 +23,14 @@ from governance.wording import Style, counted, percent, styled
 MOST_TEST_ROWS = 50_000
 MOST_CLASSES = 3
 FEWEST_EVENTS = 40
+# With fewer test rows or events, not even a segment of a seventh of them can be measured, so silence is no pass.
+ROWS_TO_PASS, EVENTS_TO_PASS = 350, 70
 # Losing most of a ranking power that was slight to begin with is no weakness: the loss must be this part of the whole.
 LEAST_LOSS = 0.25
 # Sound models fall this far short in some segment, so a shortfall is tested against it.
 USUALLY_KEPT = 0.9
+
+Kind = Fault | Literal["labels"]
 
 
 @dataclass(frozen=True)
@@ -58,9 +63,9 @@ class Side:
 
 @dataclass(frozen=True)
 class Trial:
-    """A segment, measured on test rows that played no part in finding it."""
+    """A segment, measured on rows that played no part in finding it. Its members are test rows."""
 
-    fault: Fault
+    fault: Kind
     where: str
     members: Mask
     rows: int
@@ -93,12 +98,16 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
     )
     if not targets:
         observations = [Observation("The test rows hold too few outcomes to be divided.", enough_data=False)]
+    elif len(rows) < ROWS_TO_PASS or targets[0].events < EVENTS_TO_PASS:
+        unsettled = "No weak segment was confirmed, but the test rows are too few to rule one out."
+        observations.append(Observation(unsettled, enough_data=False))
     searched = "" if audited.dataset.train is audited.dataset.test else f"{len(inputs.rows):,} training rows and "
     method = (
         f"Ranges and categories of one or two columns, holding at least {SMALLEST_SHARE:.0%} of the rows, were "
         f"searched on {searched}each half of {len(rows):,} test rows. Each candidate is measured only on test rows "
         "that played no part in finding it. Ranking is compared with what the spread of the segment's own scores, or "
         "the challenger's, should give, since any narrow group is harder to rank."
+        + (" Wrong labels were also sought in half of the training rows, and measured in the rest." if searched else "")
         + (f" The {len(targets)} commonest classes were searched." if audited.spec.task == "multiclass" else "")
     )
     advice = "Check the labels and inputs of these rows. Until that is settled, do not rely on the model for them."
@@ -125,6 +134,14 @@ def _trials(audited: Audited, rows: Rows, kept: Integers, target: Response, limi
         ]
         train = Side.of(audited, inputs.codes, learnt, [each[:, output] for each in predictions])
         searches.append((train, np.ones(len(inputs.rows), dtype=bool), np.ones(len(rows), dtype=bool)))
+        # Labels that are wrong only in training leave the test rows nearly as they should be. The model's fit to
+        # its own rows flatters it, so a segment that it cannot rank even there is no accident of the sample.
+        first = deal(inputs.rows, 2, audited.spec.seed) == 0
+        if segment := next(train.scans()).best(inputs.bins, train.codes, first):
+            used = segment.members(train.codes) & ~first
+            if seen := _ranking(train, used, limits):
+                seen = replace(seen, statement=f"on its own training rows {seen.statement}")
+                yield _named(audited, segment, "labels", target, segment.members(codes), used, seen)
 
     for side, among, confirming in searches:
         for scan in side.scans():
@@ -132,11 +149,11 @@ def _trials(audited: Audited, rows: Rows, kept: Integers, target: Response, limi
                 members = segment.members(codes)
                 confirm = _ranking if scan.fault == "ranking" else _calibration
                 if observation := confirm(test, members & confirming, limits):
-                    yield _named(audited, segment, scan.fault, target, members, confirming, observation)
+                    yield _named(audited, segment, scan.fault, target, members, members & confirming, observation)
 
 
 def _named(
-    audited: Audited, segment: Segment, fault: Fault, target: Response, members: Mask, used: Mask, seen: Observation
+    audited: Audited, segment: Segment, fault: Kind, target: Response, members: Mask, used: Mask, seen: Observation
 ) -> Trial:
     bins = audited.once(binned_inputs).bins
     where = " and ".join(bins[c.position].describe(audited, c.first, c.last) for c in segment.conditions)
@@ -147,7 +164,7 @@ def _named(
         columns=[bins[condition.position].column for condition in segment.conditions],
         screening=True,
     )
-    return Trial(fault, where + of_class, members, int((members & used).sum()), observation)
+    return Trial(fault, where + of_class, members, int(used.sum()), observation)
 
 
 def _ranking(test: Side, inside: Mask, limits: Limits) -> Observation | None:
@@ -162,7 +179,8 @@ def _ranking(test: Side, inside: Mask, limits: Limits) -> Observation | None:
     share = Normal(gini.value / due, gini.error / due)
     detail = ""
     if test.target.link == "logit":
-        detail = f": its AUC is {styled((1 + gini.value) / 2, 'ratio')} where {styled((1 + due) / 2, 'ratio')} is due"
+        reached, expected = (styled((1 + each) / 2, "ratio") for each in (gini.value, due))
+        detail = f": its AUC is {reached} where {expected} is expected"
     return Observation(
         f"the model keeps {share.estimate().worded('percent')} of its expected ranking power{detail}.",
         material=share.value < limits["ranking"] and due - gini.value > LEAST_LOSS * whole,
@@ -190,7 +208,11 @@ def _calibration(test: Side, inside: Mask, limits: Limits) -> Observation | None
 
 
 def _table(weak: list[Trial]) -> Exhibit:
-    measures = {"ranking": "Ranking power kept", "calibration": "Observed less predicted"}
+    measures = {
+        "ranking": "Ranking power kept",
+        "labels": "Ranking power kept in training",
+        "calibration": "Observed less predicted",
+    }
     rows: list[list[Cell]] = [[each.where, each.rows, measures[each.fault], each.observation.figure] for each in weak]
     return Table(
         title="Segments beyond a limit",

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from governance.checks.measurement import Audited, Check, Limits, Measurement, NotApplicable, Observation, Topic
-from governance.checks.robustness.probing import Probe, is_quantity
+from governance.checks.robustness.probing import MOST_CODES, Probe, is_quantity
 from governance.data.rows import Floats
 from governance.exhibits import Exhibit, Table
 from governance.serving.model import Scored
@@ -19,7 +19,6 @@ MOST_ROWS = 2500
 MOST_COPIES = 20_000
 FEWEST_SAMPLED = 200
 STEP = 0.1
-MOST_CODES = 20
 MOST_LINES = 8
 ADVICE = "Train the model with a monotone constraint on this input, or correct the declared direction."
 

@@ -54,11 +54,9 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
         f"{percent(worst.slip)} of decisions."
     )
     observations = damage.observe_damage(audited, names, _far_out, FAR_OUT, limits["affected"])
-    observations += [
-        _observe(probe, each.name, each.undone, limits["undone"])
-        for each in strains
-        if each.undone and each.undone.value
-    ]
+    undone = {each.name: each.undone for each in strains if each.undone and each.undone.value}
+    as_blank = [name for name in undone if _reads_extremes_as_blank(audited, name)]
+    observations += [_observe(probe, name, undone[name], limits["undone"]) for name in undone if name not in as_blank]
     all_clear = f"No material share of real decisions rests on an extreme value. At worst, {slip}"
     observations.append(
         Observation(
@@ -70,13 +68,27 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
         f"multiplied and divided by {SLIP:,}, and set to each end of the training range and {REACH} ranges "
         f"beyond. {damage.describe('more than one range outside the training range')}"
     )
-    noticed = probe.enough_data and worst.slip > limits["affected"]
+    limits_of_use = []
+    if worst.slip > limits["affected"]:
+        limits_of_use.append(f"The model does not notice implausible values: {slip}")
+    limits_of_use += [
+        f"The model can take a “{audited.spec.label(name)}” far beyond its training range for a blank, which undoes "
+        f"the effect of a high or low value in {percent(undone[name].value)} of decisions. Refuse or cap such values."
+        for name in as_blank
+        if undone[name].value > limits["undone"]
+    ]
     return Measurement(
         [Topic(observations, ADVICE, all_clear=all_clear)],
         method,
         [_table(audited, strains[:MOST_LINES])] if probe.enough_data else [],
-        limits_of_use=[f"The model does not notice implausible values: {slip}"] if noticed else [],
+        limits_of_use=limits_of_use if probe.enough_data else [],
     )
+
+
+def _reads_extremes_as_blank(audited: Audited, name: str) -> bool:
+    """Boosted trees part blanks from all other values by a split beyond the range, and are otherwise flat there."""
+    is_forest = audited.require_model().scorer.model.forest is not None
+    return is_forest and bool(audited.dataset.train.frame[name].isna().any())
 
 
 def _far_out(known: pd.Series, column: pd.Series) -> Mask:

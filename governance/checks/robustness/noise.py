@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 
 from governance.checks.measurement import Audited, Check, Limits, Measurement, NotApplicable, Topic
-from governance.checks.robustness.probing import Change, Probe, by_importance, is_quantity
+from governance.checks.robustness.probing import MOST_CODES, Change, Probe, by_importance, is_quantity
 from governance.data.rows import Floats
 from governance.exhibits import Exhibit, Table
+from governance.privacy import SMALLEST_GROUP
 from governance.serving.model import Scored
 from governance.spec.policy import Limit, Rule
 from governance.statistics.intervals import mean
@@ -15,8 +16,6 @@ from governance.wording import counted, listed
 LEVELS = (0.02, 0.05, 0.2)
 MOST_ROWS = 2000
 MOST_SUSPECTS = 10
-# With no more distinct values than this, a number is a code or a count, and is not measured with error.
-MOST_CODES = 20
 ADVICE = "Regularise the model more strongly, or send cases near the threshold to a person."
 
 
@@ -44,8 +43,8 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
     method = (
         f"Normal noise was added to {counted(len(columns), 'measured input')} at once, in {probe.extent}. Its "
         "standard deviation is the stated share of the value, or of the input's own standard deviation if that is "
-        f"less. Whole numbers stay whole; coordinates, categories and inputs with up to {MOST_CODES} distinct values "
-        "are left alone."
+        "less. Whole numbers stay whole, and a value that many rows share moves only to another that occurs. "
+        f"Coordinates, categories and inputs with up to {MOST_CODES} distinct values are left alone."
     )
     if culprits:
         method += f" Up to {MOST_SUSPECTS} of the most influential inputs were then tried one by one."
@@ -64,11 +63,17 @@ def measured_inputs(audited: Audited) -> list[str]:
 
 
 def perturb(column: pd.Series, known: pd.Series, noise: Floats) -> Floats:
-    """The column with relative errors, kept whole and in range if the `known` values are."""
+    """The column with relative errors, kept whole, in range and on a grid if the `known` values are."""
     values, usual = column.to_numpy(dtype=float), known.dropna().to_numpy(dtype=float)
     noisy = values + noise * np.minimum(np.abs(values), usual.std())
     noisy = np.clip(noisy, np.fmin(values, usual.min()), np.fmax(values, usual.max()))
-    return np.asarray(values + np.round(noisy - values) if (usual == np.round(usual)).all() else noisy)
+    if (usual == np.round(usual)).all():
+        noisy = values + np.round(noisy - values)
+    # A value that many rows share comes from a list, such as a tariff. Trees split exactly at it, so the least
+    # step off the list would count as a move to the next entry.
+    grid, counts = np.unique(usual, return_counts=True)
+    nearest = grid[np.searchsorted((grid[1:] + grid[:-1]) / 2, noisy)]
+    return np.asarray(np.where(np.isin(values, grid[counts >= SMALLEST_GROUP]), nearest, noisy))
 
 
 def _culprits(probe: Probe, noisy: Change) -> list[str]:

@@ -7,13 +7,15 @@ import numpy as np
 import pandas as pd
 
 from governance.checks.measurement import Audited, Observation
+from governance.checks.performance.responses import FEWEST_ROWS
 from governance.data.features import is_categorical
 from governance.data.rows import Floats, Mask, sample_positions
 from governance.data.tables import is_numeric
 from governance.serving.model import Scored
 from governance.statistics.intervals import Share
 
-FEWEST_ROWS = 50
+# With no more distinct values than this, a number is a code or a count, and not a measurement.
+MOST_CODES = 20
 CELLS_PER_CALL = 2_000_000
 
 Change = Mapping[str, pd.Series]

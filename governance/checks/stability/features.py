@@ -9,6 +9,7 @@ import numpy as np
 from governance.checks.data.bins import Bins, comparable_columns
 from governance.checks.measurement import Audited, Check, Limits, Measurement, NotApplicable, Observation, Topic
 from governance.checks.performance.responses import FEWEST_ROWS
+from governance.checks.robustness.probing import MOST_CODES
 from governance.checks.stability.comparisons import (
     BINS,
     PSI_LIMIT,
@@ -26,9 +27,6 @@ from governance.spec.policy import Limit, Rule
 from governance.statistics.contrasts import difference, p_not
 from governance.statistics.intervals import Normal, Z
 from governance.wording import counted
-
-# Codes and small counts have no scale to slip.
-FEWEST_AMOUNTS = 20
 
 
 @dataclass(frozen=True)
@@ -72,7 +70,7 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
 def _shifts(audited: Audited, name: str, compared: list[Comparison], limits: Limits) -> list[Shift]:
     train, label = audited.dataset.train, audited.spec.label(name)
     bins = Bins.of(audited, name, train, BINS)
-    is_amount = bins.categories is None and train.frame[name].nunique() >= FEWEST_AMOUNTS
+    is_amount = bins.categories is None and train.frame[name].nunique() > MOST_CODES
 
     @cache
     def codes(side: Population) -> Integers:

@@ -1,6 +1,6 @@
 """stability.target: is the outcome as common, and as predictable, in later rows as in the training rows?"""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -22,12 +22,25 @@ from governance.checks.stability.comparisons import (
     observe_drift,
     too_few,
 )
+from governance.data.rows import Integers
 from governance.exhibits import Cell
+from governance.privacy import SMALLEST_GROUP
 from governance.spec.policy import Limit, Rule
 from governance.statistics.contrasts import difference, p_above, p_not
 from governance.statistics.drift import Drift
 from governance.statistics.intervals import Normal, Share, p_differ
-from governance.wording import Style, percent, styled
+from governance.wording import Style, listed, percent, styled
+
+
+@dataclass(frozen=True)
+class Change:
+    observation: Observation
+    # The class, where there are more than two.
+    of: str | None
+    old: Normal
+    new: Normal
+    # On one side, too few people have the outcome for its rate to be printed.
+    is_withheld: bool
 
 
 def measure(audited: Audited, limits: Limits) -> Measurement:
@@ -41,22 +54,27 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
         drift = _drift(audited, comparison)
         pairs = zip(*(responses(audited, side.rows) for side in (comparison.before, comparison.after)), strict=True)
         changes = [_change(audited, comparison, earlier, later, style, limits) for earlier, later in pairs]
-        changes.sort(key=lambda change: change[0].p_value or 0)
-        observations += [observation for observation, *_ in changes]
+        changes.sort(key=lambda change: (change.is_withheld, change.observation.p_value or 0))
+        observations += [change.observation for change in changes]
         # With exposure the outcome's spread follows the exposure's, so only its rate is judged.
         if not audited.spec.data.exposure:
             observations.append(observe_drift(audited.spec.label(column), column, comparison, drift, limits["psi"]))
-        lines.append(means_line(comparison, *changes[0][1:], drift))
-    first = observations[0].statement if len(lines) == 1 else ""
+        if not (shown := changes[0]).is_withheld:
+            lines.append(means_line(comparison, shown.of, shown.old, shown.new, drift))
+    first = observations[0].statement if len(lines) == 1 and observations[0].figure else ""
     observations += _noisier_in_training(audited, limits)
     observations.sort(key=lambda each: not each.material)
 
-    all_clear = f"The outcome has not shifted beyond both its limit and chance. {first}".strip()
+    all_clear = f"No material shift in the outcome was found. {first}".strip()
     advice = (
         "Check that the outcome is defined and recorded alike in both sets, and that recent cases have had time to "
         "mature. If the change is real, recalibrate."
     )
-    method = describe_method(compared, "the classes" if classes else "deciles") + " The mean outcome is compared too."
+    scale = SCALES[responses(audited, audited.dataset.test)[0].link]
+    method = describe_method(compared, "the classes" if classes else "deciles") + (
+        f" The change in the mean is taken relative to {scale}, in the set where that is smaller. An outcome that "
+        f"fewer than {SMALLEST_GROUP} people have is not described."
+    )
     telling = len(lines) > 1 or any(each.material for each in observations)
     return Measurement(
         [Topic(observations + too_few(compared), advice, columns=[column], all_clear=all_clear)],
@@ -83,7 +101,7 @@ def _drift(audited: Audited, comparison: Comparison) -> Drift:
 
 def _change(
     audited: Audited, comparison: Comparison, earlier: Response, later: Response, style: Style, limits: Limits
-) -> tuple[Observation, str | None, Normal, Normal]:
+) -> Change:
     old, new = (
         comparison.before.average(earlier.value, earlier.weight),
         comparison.after.average(later.value, later.weight),
@@ -98,20 +116,39 @@ def _change(
         p_value = p_not(Normal(change.value, max(change.error, floor)), 0)
     relative = Normal(change.value / scale, change.error / scale)
     label = audited.spec.label(audited.spec.data.target)
-    subject = f"The share of class “{earlier.name}”" if earlier.name else f"The mean of {label}"
+    subject = f"The share of class “{earlier.name}”" if earlier.name else f"The mean of “{label}”"
     if audited.spec.task == "binary":
-        subject = f"The rate of {label}"
+        subject = f"The rate of “{label}”"
+    sides = (comparison.before, earlier), (comparison.after, later)
+    few = [side.name for side, target in sides if _few_people_have(target, side.rows.person)]
     observation = Observation(
         f"{subject} is {styled(old.value, style)} in {comparison.before.name} and {styled(new.value, style)} in "
-        f"{comparison.after.name}, a change of {relative.estimate().worded('percent')} of {SCALES[earlier.link]} in "
-        f"the set where that is smaller; the limit is {percent(limits['mean'])}.",
+        f"{comparison.after.name}. The relative change is {relative.estimate().worded('percent')}; the limit is "
+        f"{percent(limits['mean'])}.",
         material=abs(relative.value) > limits["mean"] and earlier.events + later.events >= EVENTS_PER_BAND,
         p_value=p_value,
         screening=True,
         figure=relative.estimate(),
         limit="mean",
     )
-    return observation, earlier.name and f"Class “{earlier.name}”", old, new
+    if few:
+        reason = f"fewer than {SMALLEST_GROUP} people in {listed(few)}"
+        # A rate that collapses is still an alarm. One that cannot be told from chance settles nothing.
+        if observation.material and p_value < audited.policy.significance:
+            moves = f"{subject} {'rises' if change.value > 0 else 'falls'} {comparison.name} by more than the limit."
+            observation = replace(observation, statement=f"{moves} It rests on {reason}, so no figure is given.")
+        else:
+            statement = f"The rarer outcome occurs in {reason}, so its rate cannot be compared."
+            observation = Observation(statement, enough_data=bool(earlier.name))
+        observation = replace(observation, figure=None)
+    return Change(observation, earlier.name and f"Class “{earlier.name}”", old, new, bool(few))
+
+
+def _few_people_have(target: Response, person: Integers) -> bool:
+    if target.link == "identity":
+        return False
+    kinds = (target.value > 0, target.value == 0) if target.link == "logit" else (target.value > 0,)
+    return any(0 < len(np.unique(person[kind])) < SMALLEST_GROUP for kind in kinds)
 
 
 def _noisier_in_training(audited: Audited, limits: Limits) -> list[Observation]:
@@ -124,9 +161,9 @@ def _noisier_in_training(audited: Audited, limits: Limits) -> list[Observation]:
         return []
     return [
         Observation(
-            f"The training rows are harder to predict than the test rows ({GLOSSARY[test.metric][0]} "
-            f"{styled(train.value, 'index')} against {styled(test.value, 'index')}, a gap of "
-            f"{gain.estimate().worded('index')}), which points to wrong training labels.",
+            f"The training rows are harder to predict than the test rows, which points to wrong training labels: "
+            f"{GLOSSARY[test.metric][0]} is {styled(train.value, 'index')} against {styled(test.value, 'index')}, "
+            f"a gap of {gain.estimate().worded('index')}.",
             material=gain.value > limits["harder"],
             p_value=p_above(gain, 0),
             screening=True,

@@ -44,3 +44,12 @@ def test_a_regression_that_is_twice_as_wrong_for_one_group(tmp_path):
     finding = of_vendor(tmp_path, frame, task="regression").finding(CODE)
     assert finding.status == "warn"
     assert finding.figure.low < 0.5 < finding.figure.high
+
+
+def test_a_handful_of_errors_is_not_described(tmp_path):
+    frame = loans(1000)
+    frame["risk"] = np.where(frame.default | (np.arange(1000) % 5 == 0), 0.9, 0.1)
+    frame.loc[frame.index[frame.default == 1][:3], "risk"] = 0.1
+    judgement = of_vendor(tmp_path, frame).judge(CODE)
+    assert statuses(judgement) == {"inconclusive"}
+    assert list(tables(judgement)) == ["False positive rate by group"]

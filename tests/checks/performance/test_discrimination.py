@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
+from governance.checks.performance.confusion import hidden_cells
 from tests.checks.performance.portfolios import portfolio, table, vendor
 from tests.support import analyse, loans
 
@@ -50,4 +51,24 @@ def test_too_few_rows_are_inconclusive_and_small_cells_are_hidden(tmp_path):
     assert (judgement.findings[0].status, judgement.verdict) == ("inconclusive", "incomplete")
     cells = [cell for row in table(judgement, "Confusion matrix").rows for cell in row[1:]]
     assert "<10" in cells
-    assert all(cell in ("<10", 0) or cell >= 10 for cell in cells)
+    assert all(isinstance(cell, str) for cell in cells)
+
+
+def test_no_printed_figure_gives_away_a_small_cell(tmp_path):
+    def printed(missed):
+        # The totals stay the same: 100 defaults, and 130 adverse decisions among 400.
+        counts = [170 + 100 - missed, 30 + missed, missed, 100 - missed]
+        frame = loans(400).assign(default=np.repeat([0, 0, 1, 1], counts), risk=np.repeat([0.1, 0.9] * 2, counts))
+        judgement = vendor(tmp_path / str(missed), frame, decision={"threshold": 0.5}).judge(CODE)
+        return [table(judgement, title).rows for title in ("Confusion matrix", "Precision, recall and F1")]
+
+    assert printed(3) == printed(7)
+    assert printed(3)[1][1][2] == "91.0% to 100.0%"
+
+
+def test_no_total_gives_away_a_small_cell_among_many_classes():
+    counts = np.array([[90, 3, 20, 40], [30, 80, 25, 15], [12, 14, 70, 50], [11, 0, 13, 60]])
+    hidden = hidden_cells(counts)
+    assert 1 not in {*hidden.sum(axis=0), *hidden.sum(axis=1)}
+    assert hidden[0, 1]
+    assert not hidden.diagonal().any()

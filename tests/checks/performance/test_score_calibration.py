@@ -52,3 +52,9 @@ def test_a_rating_scale_gives_the_published_tests_grade_by_grade(tmp_path, share
 def test_points_are_not_probabilities(tmp_path):
     frame = loans()
     assert vendor(tmp_path, frame.assign(risk=1000 * frame.risk)).finding(CODE).status == "not_applicable"
+
+
+def test_separated_classes_have_no_slope(tmp_path):
+    frame = loans(1000)
+    frame["risk"] = np.where(frame.default, 0.97, 0.001) + np.random.default_rng(0).uniform(0, 0.02, 1000)
+    assert vendor(tmp_path, frame).finding(CODE).status == "pass"

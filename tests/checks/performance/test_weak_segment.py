@@ -32,3 +32,16 @@ def test_the_true_risk_has_no_weak_segment(tmp_path, seed):
 
 def test_without_columns_there_are_no_segments(tmp_path):
     assert vendor(tmp_path, loans()[["default", "risk"]]).finding(CODE).status == "not_applicable"
+
+
+def test_labels_shuffled_only_in_training_are_found(tmp_path):
+    train, test = (loans(rows, seed).drop(columns="id") for seed, rows in enumerate((16_000, 3000)))
+    inside = train.job == "care"
+    train.loc[inside, "default"] = train.default[inside].to_numpy()[::-1]
+    finding = analyse(tmp_path, train, test=test, model={"train": "linear"}).finding(CODE)
+    assert (finding.status, finding.columns[0]) == ("warn", "job")
+    assert "training rows" in finding.message
+
+
+def test_too_few_rows_to_confirm_a_segment_are_no_pass(tmp_path):
+    assert vendor(tmp_path, loans(300)).finding(CODE).status == "inconclusive"

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests.checks.known_models import of_function, sound, tables
-from tests.support import loans
+from tests.support import analyse, loans
 
 CODE = "robustness.extremes"
 
@@ -33,3 +33,11 @@ def test_a_slip_that_could_happen_is_a_limit_of_use(tmp_path):
 def test_categories_have_no_extremes(tmp_path):
     audit = of_function(tmp_path, loans(400), lambda rows: np.where(rows.job == "care", 0.4, 0.2), ["job"])
     assert audit.finding(CODE).status == "not_applicable"
+
+
+def test_trees_that_take_an_extreme_for_a_blank_get_a_limit_of_use(tmp_path):
+    frame = loans()
+    frame["arrears"] = frame.arrears.mask((frame.default == 0) & (np.arange(4000) % 2 == 0))
+    judgement = analyse(tmp_path, frame).judge(CODE)
+    assert judgement.findings[0].status == "pass"
+    assert any("for a blank" in each for each in judgement.limits_of_use)

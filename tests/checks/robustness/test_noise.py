@@ -26,3 +26,10 @@ def test_counts_are_not_measured_with_error(tmp_path):
 def test_no_robustness_check_applies_to_a_vendors_score(tmp_path):
     codes = (f"robustness.{name}" for name in ("noise", "missing", "extremes", "direction"))
     assert statuses(of_vendor(tmp_path, loans(400)).judge(*codes)) == {"not_applicable"}
+
+
+def test_values_from_a_list_stay_on_it(tmp_path):
+    frame = loans().assign(debt=lambda rows: (rows.debt * 25).round() / 25)
+    # As a tree does, it splits exactly at a value that occurs.
+    audit = of_function(tmp_path, frame, lambda rows: np.where(rows.debt < 0.28, 0.1, 0.5))
+    assert audit.finding(CODE).figure.value < 0.005

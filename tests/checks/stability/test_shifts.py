@@ -73,3 +73,20 @@ def test_a_random_split_passes_but_says_nothing_about_time(tmp_path):
 
 def test_one_set_of_rows_has_nothing_to_compare(tmp_path):
     assert {finding.status for finding in vendor(tmp_path).judge(*CODES).findings} == {"not_applicable"}
+
+
+def test_a_class_of_three_people_is_not_described(tmp_path):
+    frame, keys = portfolio("multiclass", 4000)
+    frame["default"] = frame.default.astype(str)
+    frame.loc[[0, 3000, 3001], "default"] = "rare"
+    judgement = analyse(tmp_path, frame[:3000], test=frame[3000:], model=LINEAR, **keys).judge(TARGET)
+    assert judgement.findings[0].status == "pass"
+    assert "rare”" not in repr(judgement)
+
+
+def test_a_rate_that_collapses_is_raised_without_its_figure(tmp_path):
+    train, test = halves()
+    finding = analyse(tmp_path, train, test=test.assign(default=np.arange(len(test)) < 3).astype({"default": int}))
+    message = finding.finding(TARGET).message
+    assert "falls from the training rows to the test rows" in message
+    assert "0.1%" not in message
