@@ -95,7 +95,11 @@ class Generator:
         if self.disparity:
             slopes = np.r_[1.5, np.abs(slopes[1:])]
         if self.shape == "stepped":
-            return (causes > random.normal(0, 0.5, width)) @ slopes * 2
+            steps = random.normal(0, 0.5, width)
+            if self.disparity:
+                # A step far from the middle would treat both sexes nearly alike.
+                steps[0] = 0
+            return (causes > steps) @ slopes * 2
         if self.shape == "curved":
             return np.tanh(causes) @ slopes * 1.5 + 0.3 * causes[:, 4] ** 2
         return causes @ slopes + (0.5 * causes[:, 0] * causes[:, 1] if self.shape == "interacting" else 0)
@@ -104,6 +108,10 @@ class Generator:
 def run(generator: Generator) -> list:
     audit, frame = generator.generate()
     return findings_of(audit, {"path": frame})
+
+
+def _inconclusive(findings: list) -> list[str]:
+    return sorted({each.code for each in findings if each.status == "inconclusive"})
 
 
 def main() -> int:
@@ -127,6 +135,12 @@ def main() -> int:
         for case, f in results.items()
         if case.disparity
     ]
+    missed = [
+        (case, each.message)
+        for case, found in zip((case for case in results if case.disparity), raised, strict=True)
+        for each in results[case]
+        if not found and each.code == "fairness.disparity" and each.columns == ["sex"]
+    ]
     print_table(
         ["Runs", "With an alarm", "Required"],
         [
@@ -138,8 +152,16 @@ def main() -> int:
         ["Sound run", "Code", "Alarm"],
         [[case, f"`{each.code}`", each.message] for case, found in false.items() for each in found],
     )
-    unsettled = Counter(code for f in sound.values() for code in {x.code for x in f if x.status == "inconclusive"})
-    print_table(["Inconclusive", "Sound runs"], [[f"`{code}`", count] for code, count in unsettled.most_common()])
+    print_table(["Disparity not raised", "Finding"], [[case, message] for case, message in missed])
+    unsettled = [(code, case.rows) for case, f in sound.items() for code in _inconclusive(f)]
+    sizes = Counter(case.rows for case in sound)
+    print_table(
+        ["Inconclusive", "Sound runs", *(f"{rows:,} rows ({sizes[rows]})" for rows in SIZES)],
+        [
+            [f"`{code}`", count, *(unsettled.count((code, rows)) for rows in SIZES)]
+            for code, count in Counter(code for code, _ in unsettled).most_common()
+        ],
+    )
     return 0 if len(false) <= ALLOWED and all(raised) else 1
 
 
