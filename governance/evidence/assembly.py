@@ -156,6 +156,8 @@ def _score_meaning(audited: Audited) -> Statement:
     if not target.classes:
         per = f" per unit of {spec.label(spec.data.exposure)}" if spec.data.exposure else ""
         text = f"The predicted value of “{label}”{per}{f', in {entry.unit}' if entry.unit else ''}."
+    elif target.positive is None and spec.images:
+        text = f"A probability for each of the model's classes, among them {listed(target.classes, 20)}."
     elif target.positive is None:
         text = f"A probability for each class of “{label}”: {listed(target.classes, 20)}."
     else:

@@ -125,9 +125,8 @@ def _occurring(labels: Integers, positive: int | None, collection: Collection) -
 
 def _source(collection: Collection) -> Source:
     sha256 = digest([collection.digests, collection.mask_digests])
-    notes = ["Each was read whole, and each label is a class of the model."]
     return Source(
-        name="The pictures and any masks, hashed together", sha256=sha256, rows=len(collection.digests), notes=notes
+        name="The pictures and any masks, hashed together", sha256=sha256, rows=len(collection.digests), notes=[]
     )
 
 

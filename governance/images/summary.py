@@ -79,7 +79,10 @@ def write_picture_attributions(folder: Path, audited: Audited) -> None:
 def _overlays(explained: Explained, number: int, model: ServedImages) -> Exhibit:
     picture, names = explained.picture, model.classifier.short_names()
     label, probabilities = model.label_of(picture), model.collection.probabilities[picture.position]
-    caption = "Red parts speak for a class and blue parts against it."
+    caption = (
+        "Red parts speak for a class and blue parts against it. Each class has its own scale, given below it in points "
+        "of probability per 1% of the area."
+    )
     if picture.region is not None:
         column = explained.outputs.index(label)
         spreads = {mask: Spread.of(found, column, picture.region) for mask, found in explained.by_mask.items()}

@@ -5,13 +5,12 @@ from dataclasses import replace
 
 from governance.checks.catalogue import built_in_checks
 from governance.checks.measurement import Audited, Check, Limits, Measurement, NotApplicable
-from governance.images.checks import accuracy, additivity, background, quality
+from governance.images.checks import accuracy, additivity, background, contract, quality
 
 # These read nothing but the table and the scores.
-_UNCHANGED = (
-    "data.contract", "performance.calibration", "fairness.disparity", "fairness.error-rates", "fairness.calibration",
-)  # fmt: skip
+_UNCHANGED = ("performance.calibration", "fairness.disparity", "fairness.error-rates", "fairness.calibration")
 _FOR_PICTURES: dict[str, Callable[[Audited, Limits], Measurement]] = {
+    "data.contract": contract.measure,
     "performance.discrimination": accuracy.measure,
     "explanation.additivity": additivity.measure,
     "explanation.background": background.measure,
