@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 from uuid import UUID
 
+import httpx
 from prefect import flow, get_client, task
 from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.filters import FlowRunFilter, FlowRunFilterId
@@ -15,11 +16,12 @@ from prefect.events.worker import EventsWorker
 from prefect.logging.handlers import APILogWorker
 from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, temporary_settings
 
-from governance.errors import describe_crash
+from governance.errors import SetupError, describe_crash
 from governance.pipeline.stages import Runner
 
 from .auditing import Progress
 from .local_server import Server
+from .stopping import remembering_stops
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -33,6 +35,7 @@ class StageError(Exception):
 @contextmanager
 def connected(server: Server | None) -> Iterator[None]:
     if server is None:
+        _require_configured_server()
         yield
         return
     server.wait_until_ready()
@@ -43,6 +46,18 @@ def connected(server: Server | None) -> Iterator[None]:
             # These would otherwise keep calling a server that is gone.
             EventsWorker.drain_all()
             APILogWorker.drain_all()
+
+
+def _require_configured_server() -> None:
+    try:
+        with get_client(sync_client=True) as client:
+            # Unlike the health check, this needs the login.
+            client.read_flows(limit=1)
+    except (httpx.HTTPError, httpx.InvalidURL, RuntimeError) as error:
+        raise SetupError(
+            "The Prefect server in PREFECT_API_URL cannot be reached, or refuses the login. "
+            "Check the server, the address and PREFECT_API_AUTH_STRING."
+        ) from error
 
 
 def run_flow(kind: str, run: Callable[[Runner], R], name: str, audit_file: Path, progress: Progress) -> R:
@@ -74,7 +89,14 @@ def run_flow(kind: str, run: Callable[[Runner], R], name: str, audit_file: Path,
     def audit_flow(audit_file: str) -> None:
         if (context := FlowRunContext.get()) and context.flow_run:
             flow_runs.append(context.flow_run.id)
-        guarded(lambda: run(as_task))
+        with remembering_stops() as stop_if_asked:
+
+            def stoppable(stage: str, work: Callable[[], T], /) -> T:
+                result = as_task(stage, work)
+                stop_if_asked()
+                return result
+
+            guarded(lambda: run(stoppable))
 
     state = audit_flow(str(audit_file.resolve()), return_state=True)
     _wait_for_records(flow_runs, len(stages))

@@ -36,8 +36,9 @@ def run_audit(
         from governance.pipeline.stages import Audit
 
         from .audit_flow import run_flow
+        from .cluster import configured_spread
 
-        return run_flow("audit", Audit(intake, workspace).run, spec.name, audit_file, progress)
+        return run_flow("audit", Audit(intake, workspace, configured_spread()).run, spec.name, audit_file, progress)
 
 
 def run_monitoring(

@@ -53,4 +53,9 @@ def _message(error: BaseException) -> str:
         return str(error)
     if not isinstance(error, Exception):
         return "Stopped before the end."
+    if type(error).__module__.startswith("mlflow.") and os.environ.get("MLFLOW_TRACKING_URI"):
+        return (
+            "The MLflow server in MLFLOW_TRACKING_URI cannot be reached, or refuses the request. Check the server, "
+            "the address and the login, or run again with --debug to see the cause."
+        )
     return f"Unexpected {describe_crash(error)} Run again with --debug to see the cause."
