@@ -122,7 +122,7 @@ def _decisions(workspace: Workspace, name: str, table: Table, reading: Reading, 
     number, score = frame.model_version.to_numpy(dtype=float), frame.score.to_numpy(dtype=float)
     refuse_rows(table, "score", np.isinf(score), "is infinite", "Mend it")
     refuse_rows(table, "model_version", (number < 1) | (number % 1 != 0), "is not a version's number", "Mend it")
-    inputs, by_rule = pd.Series("", index=frame.index, dtype=object), np.zeros(len(frame), dtype=bool)
+    inputs, by_rule = np.empty(len(frame), dtype=object), np.zeros(len(frame), dtype=bool)
     tables: dict[str, pd.DataFrame] = {}
     for each in np.unique(number):
         (layout, _, rule), rows = recordable(open_version(workspace, name, int(each))), number == each

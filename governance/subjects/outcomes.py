@@ -17,7 +17,7 @@ def read_outcomes(words: pd.Series, adverse: Collection[str], favourable: Collec
     """1 for adverse, 0 for favourable, and NaN for a word that nobody has explained."""
     meanings = dict.fromkeys(_ADVERSE, 1) | dict.fromkeys(_FAVOURABLE, 0)
     meanings |= {label_key(word): 1 for word in adverse} | {label_key(word): 0 for word in favourable}
-    return label_keys(words).map(meanings).to_numpy(dtype=float, na_value=np.nan)
+    return np.asarray(label_keys(words).map(meanings), dtype=float)
 
 
 def follow_rule(words: pd.Series, by_rule: Mask) -> bool:

@@ -111,7 +111,7 @@ class Store:
                 row.inputs,
                 reviews_of(row),
             )
-            for row in sorted(rows, key=lambda row: (row.decided_at, row.fingerprint), reverse=True)
+            for row in sorted(rows, key=lambda row: (row.decided_at, row.model_version, row.fingerprint), reverse=True)
         ]
 
     def hold_in_force(self) -> Where:

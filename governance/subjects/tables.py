@@ -1,6 +1,7 @@
 """The tables that hold people. Every key starts with the model and the person, so a look-up is one index seek."""
 
 from datetime import UTC, datetime
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -19,7 +20,7 @@ def moment_of(text: str) -> datetime:
 
 
 def _table(name: str, *columns: str) -> sa.TableClause:
-    types = {"adverse": sa.Boolean(), "score": sa.Double(), "model_version": sa.Integer()}
+    types: dict[str, Any] = {"adverse": sa.Boolean(), "score": sa.Double(), "model_version": sa.Integer()}
     return sa.table(name, *(sa.column(each, types.get(each, sa.Text())) for each in ("model", "subject", *columns)))
 
 

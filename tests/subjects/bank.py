@@ -1,10 +1,12 @@
 """A small bank with two model versions and recorded decisions, and a search of everything that it stores."""
 
 import gzip
+import io
 import sqlite3
 import zipfile
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -94,13 +96,18 @@ def holders(root, *needles):
     return found
 
 
+@cache
+def _pdf_content(content):
+    pdf = PdfReader(io.BytesIO(content))
+    attached = b"".join(part for parts in pdf.attachments.values() for part in parts)
+    return attached + "".join(page.extract_text() for page in pdf.pages).encode()
+
+
 def _decoded(path):
     if path.suffix == ".parquet":
         return pd.read_parquet(path).to_csv().encode()
     if path.suffix == ".pdf":
-        pdf = PdfReader(path)
-        attached = b"".join(part for parts in pdf.attachments.values() for part in parts)
-        return attached + "".join(page.extract_text() for page in pdf.pages).encode()
+        return _pdf_content(path.read_bytes())
     if path.suffix == ".db":
         with closing(sqlite3.connect(f"file:{path}?mode=ro", uri=True)) as database:
             return "".join(database.iterdump()).encode()

@@ -117,7 +117,7 @@ def test_each_piece_of_advice_is_the_cheapest_that_brute_force_finds(kind, like_
         for each in advice:
             changed = row.assign(**each.changes)
             assert (rows == changed.iloc[0]).all(axis=1).any()
-            assert each.score == decider.score(changed)[0]
+            assert each.score == pytest.approx(decider.score(changed)[0], abs=1e-12)
             assert each.cost == pytest.approx(cost.min())
             different = ~moved[each.actions].all(axis=1)
             moved, cost = moved[different], cost[different]

@@ -10,6 +10,8 @@ from governance.pipeline.erasure import erase
 from governance.pipeline.reproduction import reproduce
 from governance.pipeline.responding import Request, Responder
 from governance.starters.demo import write_demo
+from governance.subjects.store import Store
+from tests.deployment.conftest import services, shared_database  # noqa: F401
 from tests.report.test_standards import assert_archival_and_accessible
 from tests.subjects.bank import Bank, audit, customers, holders, recently
 from tests.support import pdf_text, run
@@ -80,3 +82,20 @@ def test_reproduce_counts_erased_rows_and_says_what_difference_they_make(bank):
     assert result.erased.rows == 4 and result.erased.training_rows > 0 > result.erased.baseline_shift > -0.05
     assert not [each for each in result.differences if each.figure.startswith(("data.", "attribution."))]
     assert "source files still hold them" in result.notes[-1]
+
+
+def test_postgresql_keeps_no_trace_in_its_tables_files(services, shared_database, tmp_path):  # noqa: F811
+    bank = Bank.found(tmp_path)
+    subject, other = bank.ids("adverse")[:2]
+    assert bank.record(bank.decisions).already_recorded == len(bank.decisions)
+    assert bank.explain(subject).score == bank.decisions.score[subject]
+
+    def on_disk():
+        services.as_superuser("psql", "--command", "CHECKPOINT")
+        files = (services.folder / "postgres/data/base").glob("*/*")
+        return any(subject.encode() in file.read_bytes() for file in files)
+
+    assert on_disk()
+    assert erase(bank.workspace, "loans", subject).erased["letters"] == 1
+    assert not on_disk() and not holders(bank.workspace.personal, subject)
+    assert len(Store(bank.workspace, "loans").decisions(other)) == 1
