@@ -1,4 +1,6 @@
 import os
+import shutil
+import subprocess
 
 import pytest
 
@@ -8,3 +10,11 @@ def lacking(reason):
     if os.environ.get("CI"):
         pytest.fail(reason)
     pytest.skip(reason)
+
+
+def as_another_account():
+    """Put before a command, this runs it as the account `nobody`, with this one's access to files."""
+    prefix = ("unshare", "--map-user=65534")
+    if os.geteuid() == 65534 or not shutil.which("unshare") or subprocess.run([*prefix, "true"]).returncode:
+        lacking("this needs unshare, and the right to make a user namespace")
+    return prefix

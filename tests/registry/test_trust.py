@@ -1,7 +1,6 @@
 """Verification, history, waivers and sign-off, through the commands, on one workspace of two cards."""
 
 import json
-import os
 import shutil
 import sqlite3
 import subprocess
@@ -28,7 +27,7 @@ from governance.registry.waivers import waive, waiver_for
 from governance.signing.signatory import account
 from governance.workspace import Workspace
 from tests.certificates import PASSWORD, Authority
-from tests.needs import lacking
+from tests.needs import as_another_account
 from tests.support import loans, pdf_text, run, write_audit
 
 COMMAND = str(Path(sys.executable).with_name("governance"))
@@ -252,10 +251,9 @@ def test_only_someone_else_who_is_vouched_for_can_approve(workspace, validator, 
 
 
 def test_another_account_approves_with_a_key_of_its_own(workspace):
-    as_nobody = ("unshare", "--map-user=65534")
-    if os.geteuid() == 65534 or not shutil.which("unshare") or subprocess.run([*as_nobody, "true"]).returncode:
-        lacking("this needs unshare, and the right to make a user namespace")
-    status, printed = governance(workspace, "approve", "loans", "2", "--reason", "Reviewed.", before=as_nobody)
+    status, printed = governance(
+        workspace, "approve", "loans", "2", "--reason", "Reviewed.", before=as_another_account()
+    )
     assert (status, printed["approver"], printed["identified_by"]) == (0, "nobody", "operating-system account")
     assert faults(workspace) == ""
 
