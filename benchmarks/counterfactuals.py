@@ -44,7 +44,7 @@ LIMITS = {
     },
     "synthetic-mortgages": {"salary": (0, np.inf, 0), "deposit": (0, np.inf, 0), "loan_amount": (-np.inf, 0, 0)},
 }
-# dice-ml's default refinement, one unit at a time, can take over a minute for one person, so its fast one stands in.
+# dice-ml's default refinement, one unit at a time, is too slow to run for every person, so its fast one stands in.
 # Without any it does less than we do, and only its costs are judged.
 PEERS = {
     "binary refinement": ({"posthoc_sparsity_algorithm": "binary"}, 10),
