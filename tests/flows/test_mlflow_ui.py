@@ -14,6 +14,11 @@ from governance.workspace import Workspace
 from tests.flows.serving import PATIENCE, browser_page, screenshot, serving
 from tests.monitoring.cases import OWNER, registered, workspace_of
 
+# The viewer paints a PDF's page, and gives it no text to search.
+PAGE_IS_DRAWN = """() => [...document.querySelectorAll(".react-pdf__Page canvas")].some(canvas =>
+    new Set(canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data).size > 100)"""
+FIGURE_IS_DRAWN = "() => [...document.images].some(each => /^(blob|data):/.test(each.src) && each.naturalWidth > 400)"
+
 
 def test_an_empty_workspace_and_a_taken_port_are_refused(tmp_path, tmp_path_factory):
     with pytest.raises(InputError, match="no registered models"):
@@ -46,14 +51,14 @@ def test_a_browser_opens_the_version_and_its_card(tmp_path_factory):
 
             root = announced["url"].partition("#")[0]
             page.goto(root + page.get_by_role("link", name="Open the card").get_attribute("href"))
-            page.locator(".textLayer").get_by_text("Verdict").first.wait_for()
+            page.wait_for_function(PAGE_IS_DRAWN)
             screenshot(page, "mlflow-card")
             page.get_by_text("findings.json").click()
             page.get_by_text("data.contract").first.wait_for()
             screenshot(page, "mlflow-findings")
             page.get_by_text("figures", exact=True).click()
             page.get_by_text("01-roc-curve.svg").click()
-            page.wait_for_function("[...document.images].some(each => each.alt.includes('roc') && each.naturalWidth)")
+            page.wait_for_function(FIGURE_IS_DRAWN)
             screenshot(page, "mlflow-figure")
             page.get_by_role("tab", name="Overview").click()
             page.get_by_text("auc_low").first.wait_for()

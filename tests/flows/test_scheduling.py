@@ -53,10 +53,13 @@ def prefect_of(announced):
     password = Path(announced["password_file"]).read_text().strip()
 
     def ask(path, **query):
-        answer = httpx.post(
-            f"{announced['ui']}api/{path}", json=query, auth=tuple(password.split(":")), timeout=PATIENCE
-        )
-        return answer.raise_for_status().json()
+        def post():
+            login = tuple(password.split(":"))
+            answer = httpx.post(f"{announced['ui']}api/{path}", json=query, auth=login, timeout=PATIENCE)
+            # The server says so while SQLite is busy, and expects another try.
+            return answer.status_code != 503 and answer
+
+        return eventually(post).raise_for_status().json()
 
     return password, ask
 
