@@ -113,6 +113,8 @@ def take_in_rows(
 
 
 def rows_to_monitor(audit_file: Path, spec: AuditSpec, data: Path | None) -> Path:
+    if spec.images:
+        raise InputError(f"{audit_file}: only tables can be monitored. Audit pictures with `governance run --data`.")
     if path := data or spec.monitoring.data:
         return path
     raise InputError(f"{audit_file} names no rows to monitor. Pass --data, or set 'monitoring.data'.")

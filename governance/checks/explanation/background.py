@@ -17,9 +17,7 @@ CHECK = Check(
             "swap": Limit(value=0.1, meaning="Largest loss of accuracy on another class's background"),
             "game": Limit(value=0.5, meaning="Largest share of the credit that the background may earn"),
             "excess": Limit(value=0.05, meaning="Largest excess of the background's share of evidence over its area"),
-            "contribution": Limit(
-                value=0.05, meaning="Least mean contribution of the background for its shares to count"
-            ),
+            "contribution": Limit(value=0.05, meaning="Mean contribution below which the background is negligible"),
         },
     ),
     measure,
