@@ -1,5 +1,6 @@
 """A portfolio that is too large to hold: a seeded sample stays in memory, and the rest is read again when needed."""
 
+import gc
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -20,8 +21,15 @@ class Stream:
 
     def frames(self) -> Iterator[pd.DataFrame]:
         """Every row, in order. Fails at the end unless they were the rows that the card will name."""
-        for table in self.read():
-            yield table.frame
+        # Great Expectations leaves each chunk in a cycle of references, and Python collects by counts of
+        # objects, not by their size. Freezing what exists already makes a collection per chunk cheap.
+        gc.freeze()
+        try:
+            for table in self.read():
+                yield table.frame
+                gc.collect()
+        finally:
+            gc.unfreeze()
         if table.source.sha256 != self.source.sha256:
             raise InputError(
                 f"{table.path} gave other rows when it was read again. Audit a portfolio that stays as it is "
