@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from scipy.special import chdtr, chdtrc, chndtrinc
+from scipy.special import chdtr, chdtrc, chndtr, chndtrinc
 
 # Beyond this the inversion is slow, and the distribution is normal to three digits.
 _NEARLY_NORMAL = 1e4
@@ -21,6 +21,10 @@ class ChiSquared:
     def excess(self) -> float:
         """What is left after taking off the part that chance alone would give."""
         return max(0.0, self.statistic - self.freedom)
+
+    def p_beyond(self, excess: float) -> float:
+        """Small where the true excess is above this one."""
+        return max(self.p_value, 1 - float(chndtr(self.statistic, self.freedom, excess))) if self.freedom else 1.0
 
     def excess_bounds(self) -> tuple[float, float]:
         """The 95% interval of the true excess: the noncentralities under which this statistic is unsurprising."""

@@ -70,6 +70,12 @@ class Calibration:
     error: Estimate
     # None where every row has the same prediction, or the predictions all but separate the classes.
     slope: Normal | None
+    # The squared error that one unit of the test's excess stands for.
+    noise: float
+
+    def p_above(self, error: float) -> float:
+        """Small where the true calibration error is above this one."""
+        return self.test.p_beyond(error**2 / self.noise) if self.noise else self.test.p_value
 
 
 def event_size(target: Response) -> float:
@@ -110,7 +116,7 @@ def calibrate(target: Response, prediction: Floats) -> Calibration:
         total_error = max(implied, mean(target.value - prediction, target.weight).error)
     bias = Normal(overall.gap.value / scale, total_error / scale)
     error = Estimate(value=value, low=low, high=high)
-    return Calibration(target.link, target.events, overall, bands, test, bias, error, _slope(target, prediction))
+    return Calibration(target.link, target.events, overall, bands, test, bias, error, _slope(target, prediction), noise)
 
 
 def _slope(target: Response, prediction: Floats) -> Normal | None:

@@ -18,6 +18,8 @@ from governance.statistics.contrasts import p_above, p_not
 from governance.wording import Style, percent, styled
 
 MOST_LINES = 6
+# No fitted model is exactly calibrated, so the error is tested against this part of the limit, and not against zero.
+USUAL_PART = 0.5
 # Where a class weight is known to distort the probabilities, a gap in training of this part of the limit is enough.
 KNOWN_CAUSE_PART = 1 / 3
 _REWEIGHTING = ("scale_pos_weight", "is_unbalance", "class_weight")
@@ -54,7 +56,8 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
         f"most {MOST_GRADES} values keeps them as grades), judged by "
         + ("Hosmer and Lemeshow's test" if classes else "a chi-squared test")
         + " with one degree of freedom per band. The calibration error is the typical gap between predicted and "
-        f"observed, less what chance would give, as a share of {SCALES[targets[0].link]}."
+        f"observed, less what chance would give, as a share of {SCALES[targets[0].link]}. An alarm needs it to be "
+        f"significantly above {percent(USUAL_PART * limits['error'])}."
     )
     unit = f" per unit of {spec.label(spec.data.exposure)}" if spec.data.exposure else ""
     exhibits = [_chart(series, style, unit)] if series else []
@@ -72,7 +75,7 @@ def _observe(subject: str, calibration: Calibration, style: Style, limits: Limit
         f"{opening} observed. Band by band, the calibration error is {error.worded('percent')}; the limit is "
         f"{percent(limit)}.",
         material=error.value > limit,
-        p_value=calibration.test.p_value,
+        p_value=calibration.p_above(USUAL_PART * limit),
         figure=error,
         limit="error",
     )

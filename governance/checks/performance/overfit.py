@@ -19,7 +19,7 @@ AMPLE_EVENTS = 7_500
 # With a second sign of memorising, this part of the limit is enough.
 LEAST_PART = 0.25
 # However small the sample, no sound model sheds more of its error than this on its own rows.
-NEARLY_ALL = 0.9
+NEARLY_ALL = 0.95
 
 
 def measure(audited: Audited, limits: Limits) -> Measurement:

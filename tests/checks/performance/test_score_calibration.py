@@ -6,6 +6,9 @@ import pytest
 import statsmodels.api as sm
 from scipy.special import expit, logit
 
+from governance.checks.performance.bands import calibrate
+from governance.checks.performance.calibration import measure
+from governance.checks.performance.responses import responses
 from tests.checks.performance.portfolios import table, vendor
 from tests.support import analyse, loans
 
@@ -58,3 +61,13 @@ def test_separated_classes_have_no_slope(tmp_path):
     frame = loans(1000)
     frame["risk"] = np.where(frame.default, 0.97, 0.001) + np.random.default_rng(0).uniform(0, 0.02, 1000)
     assert vendor(tmp_path, frame).finding(CODE).status == "pass"
+
+
+def test_the_error_is_tested_against_half_the_limit(tmp_path):
+    frame = loans(4000)
+    frame["risk"] = expit(0.82 * logit(frame.risk) - 0.1)
+    audited = vendor(tmp_path, frame).audited
+    calibration = calibrate(responses(audited, audited.dataset.test)[0], audited.scores.test.score)
+    by_band = measure(audited, {"error": 0.15, "slope": 0.8}).topics[0].observations[0]
+    assert by_band.p_value == calibration.p_above(0.075) > 10 * calibration.test.p_value
+    assert calibration.p_above(0) == pytest.approx(calibration.test.p_value)
