@@ -10,7 +10,7 @@ from PIL import Image
 from scipy.ndimage import gaussian_filter
 
 from governance.checks.measurement import Audited, Limits, Measurement, Observation, Topic
-from governance.checks.robustness.probing import FEWEST_ROWS
+from governance.checks.performance.responses import FEWEST_ROWS
 from governance.data.rows import Floats, Integers
 from governance.exhibits import Cell, Exhibit, Table
 from governance.images.pictures import Pixels
