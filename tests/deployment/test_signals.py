@@ -30,7 +30,10 @@ def test_no_signal_leaves_a_server_or_an_unrecorded_run(tmp_path, workspace):
 
     def stopped(number, moment):
         command = [COMMAND, "run", audit, "--workspace", workspace.root]
+        # A shell makes its background jobs ignore Ctrl-C, and the command would inherit that.
+        inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
         process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
+        signal.signal(signal.SIGINT, inherited)
         try:
             wait_until(lambda: moment() or process.poll() is not None, "the moment")
             assert processes_in(workspace)
