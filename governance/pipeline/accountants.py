@@ -1,17 +1,20 @@
 """Open all that explaining a version's decisions needs, without MLflow."""
 
+from contextlib import suppress
+
 import pandas as pd
 
-from governance.errors import InputError
+from governance.errors import InputError, SetupError
 from governance.portfolio.store import BACKGROUND_FILE
 from governance.privacy import SMALLEST_GROUP
 from governance.registry.cards import read_inputs
 from governance.registry.ledger import Entry, Ledger
-from governance.registry.versions import Version
+from governance.registry.versions import Version, open_version
 from governance.spec.subjects import Language
 from governance.subjects.accounts import Accountant
 from governance.subjects.decider import Decider
 from governance.subjects.response import DecidingModel
+from governance.subjects.store import Decision
 from governance.subjects.vocabulary import Vocabulary
 
 
@@ -54,3 +57,13 @@ def open_accountant(
     words = Vocabulary(spec, read_inputs(ledger, cards[-1]), language)
     model = DecidingModel(name=version.name, version=version.number, card_version=card.card_version or 0)
     return Accountant(model, decider, spec, background, words, expected_rows)
+
+
+def rehearse(ledger: Ledger, name: str, decision: Decision) -> None:
+    """Explain a decision of trees and keep nothing, so that the first letter finds its kernels compiled."""
+    # `explain` reports whatever stands in the way of a letter.
+    with suppress(InputError, SetupError):
+        version = open_version(ledger.workspace, name, decision.model_version)
+        if version.scorer().model.forest is not None:
+            accountant = open_accountant(ledger, ledger.cards(name), version, "en", 1, trust_code=False)
+            list(accountant.accounts([decision], "all", advise=True))

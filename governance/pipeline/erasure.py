@@ -46,11 +46,13 @@ def erase(workspace: Workspace, name: str, subject: str) -> Receipt:
         if not (young or eraser.erased):
             hint = f" The id occurs under {listed(elsewhere)}." if elsewhere else " Check its spelling, zeros included."
             raise InputError(f"{name} holds nothing under this id, so nothing was erased.{hint}")
-        kept = [
-            f"{counted(young, 'decision')}, with any reviews and letters, because 'retention.minimum' requires "
-            f"{retention.minimum}. Erase again once that has passed."
-        ]
-        return eraser.receipt("partial" if young else "erased", kept if young else [], elsewhere)
+        kept = eraser.unsearched()
+        if young:
+            kept.append(
+                f"{counted(young, 'decision')}, with any reviews and letters, because 'retention.minimum' requires "
+                f"{retention.minimum}. Erase again once that has passed."
+            )
+        return eraser.receipt("partial" if kept else "erased", kept, elsewhere)
 
 
 def expire(workspace: Workspace, name: str) -> Receipt:
@@ -149,6 +151,18 @@ class _Eraser:
             if name != self._name or version not in self._nameless:
                 yield version, path
 
+    def _nameless_with_rows(self) -> list[str]:
+        folders = {version: self._workspace.personal_folder(self._name, version) for version in self._nameless}
+        return [str(version) for version, each in folders.items() if any(map(files.has_rows, each.glob("*.parquet")))]
+
+    def unsearched(self) -> list[str]:
+        """The person may be among rows that have no id, so the erasure cannot be called complete."""
+        return [
+            f"Any row of this person in card {version}, which had no id column to search. Delete the folder "
+            f"personal/{self._name}/v{version}, which holds that card's rows and nothing else."
+            for version in self._nameless_with_rows()
+        ]
+
     def _in_files(self, name: str, subject: str) -> bool:
         return any(files.count_rows(path, {subject}) for _, path in self._files(name))
 
@@ -204,8 +218,8 @@ class _Eraser:
         ]
         if self.store.engine.dialect.name != "sqlite":
             remains.append("The database server's write-ahead log, replicas and backups, until they are recycled.")
-        if self._nameless:
-            remains.append(f"The rows of card {listed([*map(str, self._nameless)])}, which had no id column to search.")
+        if nameless := self._nameless_with_rows():
+            remains.append(f"The rows of card {listed(nameless)}, which had no id column to search.")
         if elsewhere:
             remains.append(
                 f"Records with the same id under {listed(elsewhere)}. If it is the same person, erase there."

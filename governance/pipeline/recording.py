@@ -17,6 +17,7 @@ from governance.data.dates import read_times
 from governance.data.rows import Floats, Mask
 from governance.data.tables import Table
 from governance.errors import InputError
+from governance.pipeline.accountants import rehearse
 from governance.pipeline.scoring import read_rows, refuse_rows
 from governance.records import Record
 from governance.registry.ledger import Ledger
@@ -25,8 +26,8 @@ from governance.serving.decision import DecisionRule
 from governance.serving.version import Layout
 from governance.spec.audit import Format
 from governance.subjects.outcomes import after_review, follow_rule, read_outcomes
-from governance.subjects.store import Store, fingerprint
-from governance.subjects.tables import DECISIONS, REVIEWS, stamp
+from governance.subjects.store import Decision, Store, fingerprint
+from governance.subjects.tables import DECISIONS, REVIEWS, moment_of, stamp
 from governance.subjects.values import pack, stored_columns
 from governance.wording import counted
 from governance.workspace import Workspace
@@ -193,15 +194,18 @@ def _keep(
 ) -> Recording:
     store, replaced = Store(workspace, name), 0
     with store.lock(), store.engine.begin() as connection:
+        first = not connection.scalar(sa.select(sa.exists().where(DECISIONS.c.model == name)))
         if reading.replace:
             for (subject, time), prints in decisions.groupby(["subject", "decided_at"]).fingerprint:
                 same = DECISIONS.c.subject == subject, DECISIONS.c.decided_at == time
                 replaced += store.remove(connection, DECISIONS, *same, DECISIONS.c.fingerprint.not_in(list(prints)))
         added = store.add(connection, DECISIONS, _records(decisions))
-        reviewed = store.add(connection, REVIEWS, _reviews(connection, name, reviews, reading)) if reviews else 0
+        reviewed = _add_reviews(store, connection, reviews, reading) if reviews else 0
     if added or replaced or reviewed:
         counts = {"added": added, "replaced": replaced, "reviews": reviewed}
         Ledger.existing(workspace).append("decisions.recorded", uuid.uuid4().hex, name, counts)
+    if first:
+        _rehearse(workspace, name, decisions)
     return Recording(
         name=name,
         added=added,
@@ -210,6 +214,38 @@ def _keep(
         reviews_added=reviewed,
         notes=notes,
     )
+
+
+def _rehearse(workspace: Workspace, name: str, decisions: pd.DataFrame) -> None:
+    """On the adverse decision in the middle, because an extreme one may lie outside the domain and need no search."""
+    adverse = decisions[decisions.adverse.to_numpy(dtype=bool)].sort_values("score")
+    for row in _records(adverse.iloc[len(adverse) // 2 :].head(1)):
+        decision = Decision("", moment_of(row["decided_at"]), row["model_version"], row["score"], True, row["inputs"])
+        rehearse(Ledger.existing(workspace), name, decision)
+
+
+def _add_reviews(store: Store, connection: sa.Connection, table: Table, reading: Reading) -> int:
+    """Two reviews of one time have no order, so a letter could not say which outcome stands."""
+    added = 0
+    for row, review in zip(table.frame.index, _reviews(connection, store.model, table, reading), strict=True):
+        same = [REVIEWS.c[key] == review[key] for key in ("subject", "decided_at", "reviewed_at")]
+        # Not those of another decision of the same time.
+        others = sa.select(DECISIONS.c.fingerprint).where(
+            DECISIONS.c.model == store.model,
+            DECISIONS.c.subject == review["subject"],
+            DECISIONS.c.fingerprint != review["decision"],
+        )
+        same.append(REVIEWS.c.decision.not_in(others))
+        contrary = sa.exists().where(REVIEWS.c.model == store.model, *same, REVIEWS.c.adverse != review["adverse"])
+        if reading.replace:
+            store.remove(connection, REVIEWS, *same, REVIEWS.c.fingerprint != review["fingerprint"])
+        elif connection.scalar(sa.select(contrary)):
+            raise InputError(
+                f"{table.path}: the review in data row {row} contradicts another of the same time. "
+                "Give each its time of day in 'reviewed_at', or correct the first with --replace."
+            )
+        added += store.add(connection, REVIEWS, [review])
+    return added
 
 
 def _reviews(connection: sa.Connection, name: str, table: Table, reading: Reading) -> Iterator[dict[str, Any]]:

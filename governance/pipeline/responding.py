@@ -86,16 +86,24 @@ class Responder:
     def respond_to_all(self, subjects: Sequence[str]) -> Iterator[Response | Refusal]:
         """In order. Their rows are explained together, which costs little more than explaining one."""
         histories = [self.decisions(subject) for subject in subjects]
-        accounts = {
-            number: self._accountant(number).accounts(
-                [each for history in histories for each in history if each.model_version == number],
-                self.request.baseline,
-                advise=self.request.form == "access",
+        accounts: dict[int, Iterator[Account]] = {}
+        closed: dict[int, InputError] = {}
+        for number in {each.model_version for history in histories for each in history}:
+            decisions = [each for history in histories for each in history if each.model_version == number]
+            try:
+                accountant = self._accountant(number)
+            except InputError as refusal:
+                # A version that cannot be explained must not stop the letters of the others.
+                closed[number] = refusal
+                continue
+            accounts[number] = accountant.accounts(
+                decisions, self.request.baseline, advise=self.request.form == "access"
             )
-            for number in {each.model_version for history in histories for each in history}
-        }
         for subject, history in zip(subjects, histories, strict=True):
-            own = [next(accounts[each.model_version]) for each in history]
+            own = [next(accounts[each.model_version]) for each in history if each.model_version in accounts]
+            if len(own) < len(history):
+                yield next(closed[each.model_version] for each in history if each.model_version in closed)
+                continue
             try:
                 self._require_explicable(own)
                 yield self._issue(subject, history, own)
@@ -176,6 +184,19 @@ class Responder:
             notes.append(f"This was due on {due}.")
         if request.data and latest.basis == "recorded":
             notes.append("--data was not used, because this person has a recorded decision.")
+        if (
+            latest.basis == "recorded"
+            and sum(each.decided_at == latest.decided_at for each in self.store.decisions(subject)) > 1
+        ):
+            notes.append(
+                "Several decisions share the latest time, so the one shown as the latest may not be. "
+                "Record them with their times of day, or correct them with `governance record --replace`."
+            )
+        if len(accountant.decider.scorer.classes) > 2 and accountant.spec.attribution.scale == "raw":
+            notes.append(
+                "The reasons explain one class's raw output, which can rise while its probability falls. "
+                "Before you send this, set 'attribution.scale: probability' and run the audit again."
+            )
         if untranslated := sorted(accountant.words.untranslated):
             notes.append(f"Not in 'letters.translations.{self._language}', so left as written: {listed(untranslated)}.")
         if protected := sorted(set(accountant.spec.protected) & set(accountant.decider.features)):

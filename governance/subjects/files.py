@@ -18,6 +18,10 @@ def _listed(ids: pa.Array, subjects: pa.Array) -> pa.Array:
     return pc.is_in(ids.cast(pa.string()), subjects)
 
 
+def has_rows(path: Path) -> bool:
+    return bool(pq.read_metadata(path).num_rows)
+
+
 def count_rows(path: Path, subjects: Collection[str]) -> int:
     wanted = pa.array(list(subjects), pa.string())
     with pq.ParquetFile(path) as file:

@@ -1,6 +1,7 @@
 """Recording, letters and erasure. They are in one file so that they share one audited workspace."""
 
 import json
+import shutil
 from datetime import date
 
 import numpy as np
@@ -13,13 +14,14 @@ from governance.errors import InputError
 from governance.pipeline.batches import BatchRun
 from governance.pipeline.erasure import erase, expire, place_hold, release_hold
 from governance.pipeline.recording import Reading, record_file, record_scored
-from governance.pipeline.responding import Request
+from governance.pipeline.responding import Request, Responder
 from governance.pipeline.scoring import score_file
 from governance.registry.ledger import Ledger
 from governance.registry.verification import verify
 from governance.registry.versions import open_version
+from governance.subjects.counterfactuals import branching
 from governance.subjects.replay import ReplayError
-from tests.subjects.bank import DECLARED, ODD_IDS, holders, recently
+from tests.subjects.bank import DECLARED, ODD_IDS, audit, customers, holders, recently
 from tests.support import pdf_text
 
 
@@ -234,3 +236,49 @@ def test_a_hold_stops_erasure_and_expiry_until_it_is_released(bank):
     release_hold(bank.workspace, "loans", "HELD-1")
     assert expire(bank.workspace, "loans").erased == {"decisions": 1}
     assert not holders(bank.workspace.personal, "HELD-1")
+
+
+def test_contrary_reviews_of_one_time_are_refused_unless_one_corrects_the_other(bank):
+    subject = bank.ids("adverse")[0]
+    review = pd.DataFrame({"id": [subject], "review_outcome": "overturned", "reviewed_at": recently(2)})
+    bank.record(review)
+    with pytest.raises(InputError, match="contradicts"):
+        bank.record(review.assign(review_outcome="upheld"))
+    bank.record(review.assign(review_outcome="upheld"), replace=True)
+    assert [each.outcome for each in bank.explain(subject).reviews] == ["adverse"]
+
+
+def test_a_version_without_rows_refuses_only_its_own_people_and_a_tie_is_noted(bank):
+    bank.record(bank.decisions.iloc[20:22].assign(id="TIED"))
+    bank.record(bank.decisions.iloc[[20]].assign(id="NEW-1", model_version=2))
+    shutil.rmtree(bank.workspace.personal_folder("loans", 2))
+    refusal, response = Responder(bank.workspace, "loans", Request()).respond_to_all(["NEW-1", "TIED"])
+    assert "are gone" in str(refusal)
+    assert any("share the latest time" in note for note in response.notes)
+
+
+def test_erasure_is_not_called_complete_while_rows_without_ids_remain(bank):
+    audit(bank.folder, customers().drop(columns="id"), model={"train": "linear"})
+    receipt = erase(bank.workspace, "loans", "007")
+    assert receipt.status == "partial" and "personal/loans/v3" in receipt.kept[0]
+    shutil.rmtree(bank.workspace.personal_folder("loans", 3))
+    assert erase(bank.workspace, "loans", "7").status == "erased"
+    assert verify(bank.workspace).valid
+
+
+def test_only_the_first_import_runs_the_search_and_it_issues_nothing(bank, monkeypatch):
+    searches, cheapest = [], branching.cheapest
+    monkeypatch.setattr(branching, "cheapest", lambda *given: searches.append(1) or cheapest(*given))
+    bank.record(bank.decisions.assign(decided_at=recently(3)))
+    assert not searches
+    (bank.workspace.personal / "_people.db").unlink()
+    bank.record(bank.decisions)
+    assert searches and not entries(bank, "response.issued")
+
+
+def test_raw_reasons_for_one_of_several_classes_come_with_a_warning(bank):
+    frame = customers()
+    frame["default"] = pd.qcut(frame.risk, 3, labels=["a", "b", "c"]).astype(str)
+    audit(bank.folder, frame, task="multiclass", data={"positive": "b"}, model={"train": "linear"})
+    frame.head(1).assign(id="NEW-1").to_csv(bank.folder / "new.csv", index=False)
+    assert "attribution.scale" in bank.explain("NEW-1", data=bank.folder / "new.csv").notes[0]

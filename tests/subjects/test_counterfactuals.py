@@ -1,6 +1,7 @@
 """The searches against brute force, which knows nothing of how they work."""
 
 import itertools
+from dataclasses import replace
 
 import lightgbm
 import numpy as np
@@ -12,6 +13,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from governance.data.rows import Rows
 from governance.domain.learning import learn_domain
+from governance.errors import InputError
 from governance.models import adapt
 from governance.models.encoding import Input, encode
 from governance.models.served import Scorer
@@ -20,6 +22,7 @@ from governance.serving.version import Layout
 from governance.spec.audit import AuditSpec, Format
 from governance.subjects.counterfactuals import scanning
 from governance.subjects.counterfactuals.advice import Adviser
+from governance.subjects.counterfactuals.axes import axes_of
 from governance.subjects.counterfactuals.levers import read_levers
 from governance.subjects.decider import Decider
 
@@ -86,6 +89,7 @@ def brute_force(row, frame, decider, like_for_like, jobs):
     if like_for_like:
         rows["loan"] -= rows.cash - now.cash
         allowed = ~(moved.cash & moved.loan) & ((rows.cash - now.cash).abs() <= 6)
+        allowed &= rows.loan >= min(4, now.loan)
     rows = rows[list(frame)].astype(frame.dtypes.to_dict())
     good = allowed & ~decider.rule.is_adverse(decider.score(rows)) & decider.domain.assess(rows).inside
     return rows[good], moved[good], cost[good]
@@ -154,3 +158,29 @@ def test_a_protected_attribute_is_no_lever_and_no_effect():
     assert Adviser(decider, levers).advise(*next(refused(frame, decider, 1))) == ("nothing_changeable", [])
     with pytest.raises(ValueError, match="cannot alter 'age'"):
         set_up("linear", dictionary={"pay": {"change": {"effects": [{"column": "age", "per_unit": 1}]}}})
+
+
+def test_codes_and_effects_obey_the_declared_way_and_limits():
+    frame, decider, _ = set_up("lightgbm")
+
+    def moves(dictionary, rows=frame, decider=decider, **person):
+        settings = {"name": "x", "task": "binary", "data": {"path": "x", "target": "y"}, "dictionary": dictionary}
+        levers = read_levers(decider, AuditSpec.model_validate(settings), rows)
+        (axis,) = axes_of(levers, rows.iloc[0].to_dict() | person)
+        return {name: set(values) for name, values in axis.columns.items()}
+
+    paying_down = {"cash": {"changeable": "increase", "change": LIKE_FOR_LIKE}, "loan": {"range": [4, None]}}
+    assert moves(paying_down, cash=2.0, loan=6.0) == {"cash": {2, 3, 4}, "loan": {4, 5, 6}}
+    with pytest.raises(InputError, match="no order"):
+        moves({"job": {"changeable": "increase"}})
+
+    codes = list("123456")
+    inputs = [each.model_copy(update={"categories": codes}) for each in decider.domain.inputs if each.name == "job"]
+    coded = replace(decider, domain=decider.domain.model_copy(update={"inputs": inputs}))
+    rows = frame.assign(job=np.resize(codes, len(frame)))
+    for entry, expected in [
+        ({"changeable": "decrease", "change": {"within": [2, None]}}, "234"),
+        ({"changeable": "increase", "change": {"most": 1}}, "45"),
+        ({"changeable": True}, "123456"),
+    ]:
+        assert moves({"job": entry}, rows, coded, job="4") == {"job": set(expected)}

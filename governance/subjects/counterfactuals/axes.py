@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from governance.data.rows import Floats, Integers, Mask
 from governance.labels import label_key
-from governance.subjects.counterfactuals.levers import Consequence, Lever
+from governance.subjects.counterfactuals.levers import Consequence, Lever, as_numbers
 
 MOST_COUNTERFACTUALS = 3
 
@@ -46,12 +46,17 @@ def axes_of(levers: Sequence[Lever], person: Mapping[Any, Any]) -> list[Axis]:
 
 def _axis(lever: Lever, person: Mapping[Any, Any]) -> Axis:
     now = person[lever.column]
+    reach = lever.most or np.inf
+    low, high = 0 if lever.way == "increase" else -reach, 0 if lever.way == "decrease" else reach
     if lever.spread is None:
-        origin, home = np.flatnonzero([label_key(each) != label_key(now) for each in lever.values]), 0
+        allowed = np.array([label_key(each) != label_key(now) for each in lever.values], dtype=bool)
+        if lever.way or lever.most:
+            gap = as_numbers(lever.values) - as_numbers([now])
+            allowed &= (gap >= low) & (gap <= high)
+        origin, home = np.flatnonzero(allowed), 0
         shift = np.insert(np.ones(len(origin)), home, 0.0)
     else:
-        reach, gap = lever.most or np.inf, lever.values - now
-        low, high = 0 if lever.way == "increase" else -reach, 0 if lever.way == "decrease" else reach
+        gap = lever.values - now
         origin = np.flatnonzero((gap >= low) & (gap <= high) & (gap != 0))
         home = int(np.searchsorted(gap[origin], 0))
         shift = np.insert(gap[origin], home, 0.0)
@@ -64,6 +69,9 @@ def _axis(lever: Lever, person: Mapping[Any, Any]) -> Axis:
         if (column := effect.domain) and column.categories is None:
             valid &= ~(after < (-np.inf if column.low is None else column.low))
             valid &= ~(after > (np.inf if column.high is None else column.high))
+        if after.dtype != object:
+            # A value that is already beyond a limit may come closer to it.
+            valid &= ~(after < np.fmin(effect.limits[0], before)) & ~(after > np.fmax(effect.limits[1], before))
     axis = Axis(lever, columns, np.abs(shift) / (lever.spread or 1), home, np.insert(origin, home, -1))
     return axis if valid.all() else axis.keep(valid)
 

@@ -13,7 +13,7 @@ from governance.domain.bins import Column
 from governance.errors import InputError
 from governance.labels import commonest_spellings, label_key
 from governance.spec.audit import AuditSpec, Entry
-from governance.spec.subjects import Change, Way
+from governance.spec.subjects import Way
 from governance.subjects.decider import Decider
 
 MOST_VALUES = 50_000
@@ -31,6 +31,8 @@ class Consequence:
     per_unit: float | None
     whole: bool
     domain: Column | None
+    # The column's own declared limits, which an effect may not cross.
+    limits: tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -58,16 +60,45 @@ def read_levers(decider: Decider, spec: AuditSpec, background: pd.DataFrame) -> 
         entry, cells = spec.entry(name), background[name].dropna()
         if not entry.changeable or name in spec.protected or cells.empty:
             continue
-        effects = _consequences(name, entry.change, decider, known, background)
+        effects = _consequences(name, spec, decider, known, background)
         if column.categories is not None:
-            values = _categories(cells, column, entry, as_numbers=name in decider.layout.numeric)
-            levers.append(Lever(name, values, None, None, None, None, effects))
+            levers.append(_category_lever(cells, column, entry, decider, effects))
             continue
         numbers = cells.to_numpy(dtype=float)
         spread = _spread(numbers)
         values, step = _grid(numbers, spread, column, entry)
         levers.append(Lever(name, values, spread, step, _way(entry, decider), entry.change.most, effects))
     return levers
+
+
+def as_numbers(labels: NDArray[Any] | list[Any]) -> Floats:
+    """NaN for a label that is not a number."""
+    return np.asarray(pd.to_numeric(pd.Series(labels, dtype=object), errors="coerce"), dtype=float)
+
+
+def _limits(entry: Entry) -> tuple[float, float]:
+    lows, highs = zip(entry.change.within, entry.range or (None, None), strict=True)
+    return (
+        max((each for each in lows if each is not None), default=-math.inf),
+        min((each for each in highs if each is not None), default=math.inf),
+    )
+
+
+def _category_lever(
+    cells: pd.Series, column: Column, entry: Entry, decider: Decider, effects: list[Consequence]
+) -> Lever:
+    """Codes that are numbers obey the declared way and limits, as any number does."""
+    name, (low, high) = column.name, _limits(entry)
+    values = _categories(cells, column, entry, numeric=name in decider.layout.numeric)
+    if not np.isnan(codes := as_numbers(values)).any():
+        allowed = values[(codes >= low) & (codes <= high)]
+        return Lever(name, allowed, None, None, _way(entry, decider), entry.change.most, effects)
+    if isinstance(entry.changeable, str) or entry.change.most or entry.change.within != (None, None):
+        raise InputError(
+            f"'dictionary.{name}': its categories have no order, so 'increase', 'decrease', 'within' and 'most' do "
+            "not apply. Write 'changeable: true', or code them as numbers, and run the audit again."
+        )
+    return Lever(name, values, None, None, None, None, effects)
 
 
 def _way(entry: Entry, decider: Decider) -> Way | None:
@@ -92,37 +123,37 @@ def _resolution(numbers: Floats) -> float:
 
 
 def _grid(numbers: Floats, spread: float, column: Column, entry: Entry) -> tuple[Floats, float | None]:
-    lowest, highest = entry.change.within
-    low = max(numbers.min() if column.low is None else column.low, -math.inf if lowest is None else lowest)
-    high = min(numbers.max() if column.high is None else column.high, math.inf if highest is None else highest)
+    lowest, highest = _limits(entry)
+    low = max(numbers.min() if column.low is None else column.low, lowest)
+    high = min(numbers.max() if column.high is None else column.high, highest)
     step, resolution = None, _resolution(numbers)
     if entry.values:
-        values = np.unique(pd.to_numeric(pd.Series(list(entry.values)), errors="coerce").to_numpy(dtype=float))
+        values = np.unique(as_numbers(list(entry.values)))
     else:
         step = entry.change.step or max(resolution, 10.0 ** math.floor(math.log10(STEP_SHARE * spread)))
         while (high - low) / step > MOST_VALUES:
             step *= 10
-        multiples = np.arange(math.floor(low / step), math.ceil(high / step) + 1) * step
+        multiples = (np.arange(math.floor(low / step), math.ceil(high / step) + 1) * step).astype(np.float64)
         # Three times 0.1 is not 0.3.
         values = multiples.round(6 - min(6, math.floor(math.log10(step))))
     return values[(values >= low) & (values <= high) & ((values % 1 == 0) | (resolution < 1))], step
 
 
-def _categories(cells: pd.Series, column: Column, entry: Entry, *, as_numbers: bool) -> NDArray[Any]:
+def _categories(cells: pd.Series, column: Column, entry: Entry, *, numeric: bool) -> NDArray[Any]:
     """Only those that many people share, so that advice never shows one person's label."""
     allowed = set(column.categories or ())
     if entry.values:
         allowed &= {label_key(code) for code in entry.values}
     labels = [label for key, label in commonest_spellings(cells).items() if key in allowed]
-    return np.array(labels, dtype=float if as_numbers else object)
+    return np.array(labels, dtype=float if numeric else object)
 
 
 def _consequences(
-    name: str, change: Change, decider: Decider, known: dict[str, Column], background: pd.DataFrame
+    name: str, spec: AuditSpec, decider: Decider, known: dict[str, Column], background: pd.DataFrame
 ) -> list[Consequence]:
     consequences, numeric = [], decider.layout.numeric
     # An effect on a column that neither the model nor a rule reads changes nothing.
-    for effect in (each for each in change.effects if each.column in numeric + decider.layout.text):
+    for effect in (each for each in spec.entry(name).change.effects if each.column in numeric + decider.layout.text):
         target, becomes, is_number = effect.column, effect.becomes, effect.column in numeric
         where = f"'dictionary.{name}.change.effects'"
         if known[name].categories is not None and (effect.when or effect.per_unit is not None):
@@ -133,5 +164,6 @@ def _consequences(
             raise InputError(f"{where}: '{target}' is {kind}. Give one in 'becomes', and run the audit again.")
         whole = is_number and target in background and bool((background[target].dropna() % 1 == 0).all())
         value = float(number) if is_number and becomes is not None else becomes
-        consequences.append(Consequence(target, effect.when, value, effect.per_unit, whole, known.get(target)))
+        limits = _limits(spec.entry(target))
+        consequences.append(Consequence(target, effect.when, value, effect.per_unit, whole, known.get(target), limits))
     return consequences
