@@ -97,7 +97,7 @@ def verify(
         from governance.registry.verification import verify
         from governance.workspace import Workspace
 
-        result = verify(workspace and Workspace.at(workspace), pdf, certificate or [])
+        result = verify(Workspace.at(workspace) if workspace else None, pdf, certificate or [])
         lines = [f"{each.subject} {each.fault}." for each in result.problems]
         outcome = "Verified" if result.valid else "Verification failed. Checked"
         terminal.show(result, *lines, f"{outcome}: {listed(result.checked)}.", failed=not result.valid)

@@ -193,9 +193,9 @@ class Responder:
                 "Record them with their times of day, or correct them with `governance record --replace`."
             )
         if len(accountant.decider.scorer.classes) > 2 and accountant.spec.attribution.scale == "raw":
-            notes.append(
-                "The reasons explain one class's raw output, which can rise while its probability falls. "
-                "Before you send this, set 'attribution.scale: probability' and run the audit again."
+            raise InputError(
+                "One class's raw output can rise while its probability falls, which would put reasons on the wrong "
+                "side. Set 'attribution.scale: probability' and run the audit again; the model keeps its version."
             )
         if untranslated := sorted(accountant.words.untranslated):
             notes.append(f"Not in 'letters.translations.{self._language}', so left as written: {listed(untranslated)}.")

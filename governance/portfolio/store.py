@@ -97,8 +97,9 @@ def score_lines(
     columns: dict[object, object] = {"file": file, "split": split, "score": score, "decision": decision}
     if predictions.shape[1] > 1:
         columns |= {f"probability {name}": predictions[:, at] for at, name in enumerate(classes)}
-    columns.pop(ids.name, None)
-    return pd.DataFrame({ids.name: ids.array} | columns)
+    # The id column may itself be called "score". Erasure looks for it by its own name.
+    kept = {f"{name} (audit)" if name == ids.name else name: column for name, column in columns.items()}
+    return pd.DataFrame({ids.name: ids.array} | kept)
 
 
 def identifier(frame: pd.DataFrame, spec: AuditSpec, as_numbers: bool | None = None) -> pd.Series:

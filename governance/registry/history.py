@@ -27,8 +27,7 @@ def sign_offs(ledger: Ledger, name: str) -> list[SignOff]:
     """In order, so that the last one names the champion."""
     return [
         SignOff.model_validate(entry.facts | {"at": entry.recorded_at}, extra="ignore")
-        for entry in ledger.entries(name)
-        if entry.kind == "card.approved"
+        for entry in ledger.entries(name, "card.approved")
     ]
 
 

@@ -108,14 +108,15 @@ class Ledger:
         with Session(self.engine) as session:
             return (session.scalar(sa.select(sa.func.max(Entry.card_version)).where(Entry.model == model)) or 0) + 1
 
-    def entries(self, model: str | None = None) -> list[Entry]:
+    def entries(self, model: str | None = None, kind: Kind | None = None) -> list[Entry]:
         query = sa.select(Entry).order_by(Entry.position)
+        query = query if kind is None else query.where(Entry.kind == kind)
         with Session(self.engine) as session:
             return list(session.scalars(query if model is None else query.where(Entry.model == model)))
 
     def cards(self, model: str) -> list[Entry]:
         """The model's cards, of which there has to be at least one."""
-        cards = [entry for entry in self.entries(model) if entry.kind == "card.issued"]
+        cards = self.entries(model, "card.issued")
         if not cards:
             hint = suggest(model, {entry.model for entry in self.entries()} - {model}) or " Run its audit first."
             raise InputError(f"{self.workspace.root} has no card for a model called '{model}'.{hint}")

@@ -77,4 +77,4 @@ def open_version(workspace: Workspace, name: str, number: int | None = None) -> 
 
 
 def _registered(ledger: Ledger, name: str) -> dict[int, Entry]:
-    return {entry.facts["model_version"]: entry for entry in ledger.entries(name) if entry.kind == "model.registered"}
+    return {entry.facts["model_version"]: entry for entry in ledger.entries(name, "model.registered")}

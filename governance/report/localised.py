@@ -63,6 +63,8 @@ class Localised:
         """With as many decimals as it takes to show on which side of the threshold the score lies."""
         score, threshold = account.score, account.threshold
         first = 3 if account.is_probability else 0 if abs(threshold) >= 1000 else 2
+        while threshold and not round(threshold, first):
+            first += 1
         apart = (each for each in range(first, 17) if round(score, each) != round(threshold, each))
         digits = next(apart, first)
         if account.is_probability:

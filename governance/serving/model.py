@@ -54,7 +54,7 @@ class ServedModel:
         """One column for a binary or regression task, else one per class in the target's order."""
         if self.records_decisions:
             positive = label_keys(frame[self.target.column]) == label_key(self.target.positive_class)
-            return positive.to_numpy(dtype=float)[:, None]
+            return np.asarray(positive, dtype=np.float64)[:, None]
         if self.scorer is None:
             return np.asarray(frame[[self.score_column]], dtype=np.float64)
         predictions = self.scorer.predict(frame)

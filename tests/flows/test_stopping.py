@@ -2,7 +2,6 @@ import signal
 from contextlib import suppress
 
 import pytest
-
 from governance.flows.stopping import remembering_stops
 
 

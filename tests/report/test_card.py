@@ -56,7 +56,8 @@ def test_the_renderer_fetches_no_file(tmp_path):
 
 def test_the_same_evidence_gives_the_same_bytes_in_another_process(evidence, tmp_path):
     script = (
-        "import sys; from governance.evidence.document import Evidence; from governance.report.card import render_card\n"
+        "import sys; from governance.evidence.document import Evidence\n"
+        "from governance.report.card import render_card\n"
         "sys.stdout.buffer.write(render_card(Evidence.model_validate_json(sys.stdin.buffer.read())).pdf)"
     )
     again = subprocess.run([sys.executable, "-c", script], input=evidence.canonical(), capture_output=True, check=True)

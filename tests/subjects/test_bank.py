@@ -276,9 +276,10 @@ def test_only_the_first_import_runs_the_search_and_it_issues_nothing(bank, monke
     assert searches and not entries(bank, "response.issued")
 
 
-def test_raw_reasons_for_one_of_several_classes_come_with_a_warning(bank):
+def test_raw_reasons_for_one_of_several_classes_are_refused(bank):
     frame = customers()
     frame["default"] = pd.qcut(frame.risk, 3, labels=["a", "b", "c"]).astype(str)
     audit(bank.folder, frame, task="multiclass", data={"positive": "b"}, model={"train": "linear"})
     frame.head(1).assign(id="NEW-1").to_csv(bank.folder / "new.csv", index=False)
-    assert "attribution.scale" in bank.explain("NEW-1", data=bank.folder / "new.csv").notes[0]
+    with pytest.raises(InputError, match=r"attribution\.scale: probability"):
+        bank.explain("NEW-1", data=bank.folder / "new.csv")

@@ -10,7 +10,7 @@ import pandas as pd
 from governance.attribution import Explainer
 from governance.checks.explanation.associations import associations, counted_sample
 from governance.checks.measurement import Audited, Measurement, NotApplicable, Observation, Topic
-from governance.checks.robustness.probing import FEWEST_ROWS
+from governance.checks.performance.responses import FEWEST_ROWS
 from governance.data.rows import Floats, Integers, Rows
 from governance.models.served import Scorer
 from governance.portfolio.methods import INDEPENDENT, Lineup, build_explainer, declared_ordering, with_sampler
