@@ -6,6 +6,7 @@ from governance import environment
 from tests.needs import lacking
 
 environment.prepare()
+environment.collect_rarely()
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 

@@ -52,6 +52,7 @@ def test_credit_cards(shared, tmp_path):
     assert "345 rows" in contract.message
 
 
+@pytest.mark.slow
 def test_adult(shared, tmp_path):
     names = [*"abcdefgh", "race", "sex", *"ijkl", "income"]
     evidence, text, test = audited(
@@ -71,6 +72,7 @@ def test_adult(shared, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_california(shared, tmp_path):
     evidence, text, test = audited("california.yaml", shared / "data/california/housing.csv", tmp_path)
     truth = test.median_house_value

@@ -60,7 +60,7 @@ def test_mlflow_has_the_run_and_a_version_that_gives_our_scores(first):
     assert (logged.info.status, logged.data.metrics["auc"]) == ("FINISHED", evidence.metrics["auc"].value)
     assert logged.data.params["learning_rate"] == "0.05"
     assert logged.inputs.dataset_inputs[0].dataset.digest == evidence.data.fingerprint[:32]
-    assert {"card.pdf", "evidence.json", "inputs.json", "figures", "model"} == {
+    assert {"card.pdf", "evidence.json", "inputs.json", "findings.json", "figures", "model"} == {
         each.path for each in mlflow_client.list_artifacts(logged.info.run_id)
     }
     version = mlflow_client.get_model_version("loans", "1")
@@ -146,5 +146,5 @@ def test_a_run_that_fails_registers_nothing_and_is_recorded(tmp_path):
         run(write_audit(tmp_path, FRAME, model={"params": {"max_depth": -3}}))
     workspace = Workspace.at(tmp_path / "workspace")
     assert [entry.kind for entry in Ledger(workspace).entries()] == ["run.started", "run.failed"]
-    assert sorted(path.name for path in workspace.root.iterdir()) == ["keys", "ledger.db", "locks", "personal"]
+    assert sorted(path.name for path in workspace.root.iterdir()) == ["format", "keys", "ledger.db", "locks", "personal"]
     assert not list(workspace.personal.iterdir())
