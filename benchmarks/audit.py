@@ -1,6 +1,6 @@
 """Time whole commands, and the audit beside a glue script on the same libraries.
 
-    python benchmarks/audit.py CREDIT.csv GLUE.py
+    python benchmarks/audit.py CREDIT.csv GLUE.py [WARM_RUNS]
 
 GLUE.py takes a CSV and an output folder. Exits 1 if a target is missed.
 """
@@ -18,7 +18,7 @@ from pathlib import Path
 from governance import environment
 
 COMMAND = str(Path(sys.executable).with_name("governance"))
-REPEATS = 3
+REPEATS = int(sys.argv[3]) if sys.argv[3:] else 3
 
 
 @dataclass(frozen=True)

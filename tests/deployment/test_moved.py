@@ -69,7 +69,7 @@ def arguments_for(command, audit):
     values = {"audit_file": audit, "audit_files": audit, "until": "2100-01-01", "cron": "0 0 * * *", "name": "loans"}
     values |= dict.fromkeys(("file", "data"), audit.with_name("path.parquet")) | {"out": audit.with_name("out.csv")}
     for each in command.params:
-        if each.required:
+        if each.required or each.name == "subject":
             yield from [*(each.opts[:1] if each.opts[0].startswith("-") else []), values.get(each.name, "1")]
 
 

@@ -31,7 +31,7 @@ def measure(audited: Audited, limits: Limits) -> Measurement:
     lead, name, limit = model.lead_over(challenger), GLOSSARY[model.metric][0], limits[model.metric]
     distance, side = (lead, "ahead") if lead.value >= 0 else (challenger.lead_over(model), "behind")
     statement = (
-        f"The model's {name} is {styled(model.value, 'index')} and a {simple.name}'s is "
+        f"The model's {name}{model.scope} is {styled(model.value, 'index')} and a {simple.name}'s is "
         f"{styled(challenger.value, 'index')}: the model is {side} by {distance.estimate().worded('index')}."
     )
     behind, limits_of_use = lead.value < -limit, []

@@ -58,7 +58,7 @@ def _observe(audited: Audited, train: Power, test: Power, limits: Limits) -> lis
     widening = max(1.0, float(AMPLE_EVENTS / events) ** 0.5)
     widened = limit * widening
     opening = (
-        f"{GLOSSARY[test.metric][0]} is {styled(train.value, 'index')} on the training rows and "
+        f"{GLOSSARY[test.metric][0]}{test.scope} is {styled(train.value, 'index')} on the training rows and "
         f"{styled(test.value, 'index')} on the test rows, a loss of {loss.estimate().worded('index')}"
     )
     plain = Observation(

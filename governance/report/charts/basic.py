@@ -54,7 +54,7 @@ def lines(chart: LineChart) -> Figure:
 
 def bars(chart: BarChart) -> Figure:
     labels, values = zip(*chart.bars, strict=True)
-    figure, axes = canvas(0.55 + 0.215 * len(labels))
+    figure, axes = canvas(0.55 + (0.28 if max(map(len, labels)) > 46 else 0.215) * len(labels))
     drawn = axes.barh(range(len(labels)), values, height=0.62, color=BLUE)
     axes.bar_label(drawn, [styled(value, chart.axis.style) for value in values], padding=3, fontsize=7.5)
     axes.margins(x=0.1)

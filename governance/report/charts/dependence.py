@@ -28,7 +28,7 @@ def dependence_plots(chart: DependencePlots) -> Figure:
 
 
 def _panel(axes: Axes, curve: Curve) -> None:
-    axes.set_title(shortened(curve.label, 36), fontsize=8, color=INK, loc="left")
+    axes.set_title(shortened(curve.label, 30), fontsize=8, color=INK, loc="left")
     axes.axhline(0, color=MUTED, linewidth=0.6, zorder=0.9)
     axes.grid(axis="y")
     numbers = [point for point in curve.points if not isinstance(point.at, str)]
