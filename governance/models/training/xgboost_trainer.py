@@ -1,5 +1,6 @@
 """Gradient-boosted trees with XGBoost."""
 
+import json
 from typing import Any
 
 import xgboost
@@ -59,9 +60,19 @@ def fit(problem: Problem, given: dict[str, Any]) -> Fit:
         raise refused("XGBoost", error) from None
     if plan.patience:
         # Cut off the later trees, so that no way of loading the model can use them.
-        booster = booster[: booster.best_iteration + 1]
+        booster = _cut(booster, booster.best_iteration + 1)
     rounds = booster.num_boosted_rounds()
     return Fit(booster, parameters | {"n_estimators": rounds}, plan.describe(rounds))
+
+
+def _cut(booster: xgboost.Booster, rounds: int) -> xgboost.Booster:
+    """XGBoost 3.2, the last for Python 3.11, forgets the labels of its categories when it is sliced."""
+    cut = booster[:rounds]
+    if booster.get_categories().empty() or not cut.get_categories().empty():
+        return cut
+    whole, kept = (json.loads(each.save_raw("json")) for each in (booster, cut))
+    kept["learner"]["gradient_booster"]["model"]["cats"] = whole["learner"]["gradient_booster"]["model"]["cats"]
+    return xgboost.Booster(model_file=bytearray(json.dumps(kept).encode()))
 
 
 def _defaults(problem: Problem) -> dict[str, Any]:
