@@ -69,7 +69,9 @@ def features(pixels):
 def trained(agreement):
     """The last layer of a network of random filters and average pooling."""
     pixels, labels, _ = scenes(400, agreement, seed=1)
-    return LogisticRegression(alpha=0.01, max_iter=1000).fit(features(pixels), labels)
+    # Python 3.11 gets a scikit-learn that knows the penalty only as C.
+    penalty = {"alpha": 0.01} if "alpha" in LogisticRegression().get_params() else {"C": 100 / len(labels)}
+    return LogisticRegression(**penalty, max_iter=1000).fit(features(pixels), labels)
 
 
 def save_network(path, agreement):
