@@ -146,5 +146,11 @@ def test_a_run_that_fails_registers_nothing_and_is_recorded(tmp_path):
         run(write_audit(tmp_path, FRAME, model={"params": {"max_depth": -3}}))
     workspace = Workspace.at(tmp_path / "workspace")
     assert [entry.kind for entry in Ledger(workspace).entries()] == ["run.started", "run.failed"]
-    assert sorted(path.name for path in workspace.root.iterdir()) == ["format", "keys", "ledger.db", "locks", "personal"]
+    assert sorted(path.name for path in workspace.root.iterdir()) == [
+        "format",
+        "keys",
+        "ledger.db",
+        "locks",
+        "personal",
+    ]
     assert not list(workspace.personal.iterdir())

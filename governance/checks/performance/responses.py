@@ -89,7 +89,9 @@ class Power:
             return cls("r2", *_r_squared(targets[0], predictions[:, 0]))
         each = [target.ranking(predictions[:, target.output]).auc_and_influence() for target in targets]
         area, influence = min(1.0, float(np.mean([a for a, _ in each]))), np.mean([i for _, i in each], axis=0)
-        return cls("auc", area, influence, len(targets)) if link == "logit" else cls("gini", 2 * area - 1, 2 * influence)
+        return (
+            cls("auc", area, influence, len(targets)) if link == "logit" else cls("gini", 2 * area - 1, 2 * influence)
+        )
 
     @property
     def scope(self) -> str:
